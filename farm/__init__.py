@@ -1,0 +1,1 @@
+"""Self-play tournaments, sequential tests and tuning."""

@@ -1,0 +1,96 @@
+"""Bots as a table seats them: compiled ones, which the loop calls directly, and guests, reached via Python."""
+
+import random
+from collections import namedtuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import ModuleType, SimpleNamespace
+from typing import Protocol
+
+import numpy as np
+
+from sim.constants import Value, layout
+from sim.contract import of_bot
+from sim.native import Native
+from sim.records import RNG, Record, blank
+
+
+@dataclass(frozen=True)
+class Compiled:
+    native: Native
+    memory: np.dtype
+    constants: np.dtype
+
+    @classmethod
+    def of(cls, bot: ModuleType, native: Native) -> "Compiled":
+        return cls(native, of_bot(bot, "MEMORY"), layout(of_bot(bot, "CONSTANTS")))
+
+    @property
+    def rng_offset(self) -> int:
+        field, offset, *_ = (self.memory.fields or {}).get("rng", (None, -1))
+        return offset if field == RNG else -1
+
+
+@dataclass
+class Farewell:
+    """What a guest leaves with its match."""
+
+    cpu: float | None = None  # seconds, if they were spent in another process
+    facts: dict[str, Value | str] | None = None
+
+
+class Visit(Protocol):
+    """One guest in one seat for one match. `act`, and `sit` before it, may raise `sim.results.Fault`."""
+
+    def act(self, view: Record, action: Record) -> None: ...
+
+    def leave(self) -> Farewell: ...
+
+
+class Guest(Protocol):
+    """A bot that the loop calls through Python: a plain-Python bot, or another process."""
+
+    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
+        """`seed` is the seat's own, not the game's."""
+
+
+class PlainBot:
+    """A bot without `@njit`. `fresh` gives its module as just imported, so no global outlives a match."""
+
+    def __init__(self, fresh: Callable[[], ModuleType]) -> None:
+        self.fresh = fresh
+        self.tuple_type: type | None = None
+
+    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
+        self.tuple_type = self.tuple_type or namedtuple("Constants", constants)  # type: ignore[misc]
+        return _PlainVisit(self.fresh, seed, self.tuple_type(**constants))
+
+
+class _PlainVisit:
+    drawing: "_PlainVisit | None" = None  # whose turn it last was with Python's global generators
+
+    def __init__(self, fresh: Callable[[], ModuleType], seed: int, constants: tuple) -> None:
+        self.constants = constants
+        self.python_state = random.Random(seed).getstate()
+        self.numpy_generator = np.random.PCG64(seed)
+        self._take_generators()
+        self.bot = fresh()
+        self.memory = blank(self.bot.MEMORY) if hasattr(self.bot, "MEMORY") else SimpleNamespace()
+        if "rng" in (of_bot(self.bot, "MEMORY").names or ()) and self.bot.MEMORY["rng"] == RNG:
+            self.memory.rng.state = seed
+
+    def act(self, view: Record, action: Record) -> None:
+        self._take_generators()
+        self.bot.act(view, self.memory, self.constants, action)
+
+    def leave(self) -> Farewell:
+        return Farewell()
+
+    def _take_generators(self) -> None:
+        last = _PlainVisit.drawing
+        if last is not self:
+            if last:
+                last.python_state = random.getstate()
+            random.setstate(self.python_state)
+            np.random.set_bit_generator(self.numpy_generator)
+            _PlainVisit.drawing = self

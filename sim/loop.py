@@ -1,0 +1,267 @@
+"""The one match loop. It knows games and bots only as addresses and sizes, so it is compiled once."""
+
+import random
+
+import numpy as np
+from numba import njit
+
+from sim.contract import MAX_SEATS
+from sim.entries import DONE, QUIT, RAISED, Hook
+from sim.intrinsics import array_at, call, clear, copy, cpu_nanoseconds, record_at, twisters
+from sim.records import Record, record
+from sim.results import BEACON, REFEREE, SEAT, Status
+from sim.rng import mix
+
+Address = np.int64
+
+# Bits that say which of numba's global generators some code draws from.
+NP_RANDOM, PY_RANDOM = 1, 2
+TWISTER_BYTES = 2560
+
+# Reading the CPU clock costs as much as a fast bot's turn, so turns are sampled, about one in this much time.
+SAMPLE_NANOSECONDS = 100_000
+LONGEST_GAP = 250
+
+BOT = record(entry=Address, constants=Address, memory_size=np.int64, rng_offset=np.int64, draws=np.int64)
+
+PLACE = record(  # a seat, or the referee, during a match
+    bot=BOT,
+    sight=Address,  # its view; numba reserves that word
+    memory=Address,
+    action=Address,
+    twisters=Address,  # its own two generator states, while another place has the global ones
+    seed=np.uint64,
+    turns=np.int64,
+    timed_turns=np.int64,
+    next_timed=np.int64,
+    nanoseconds=np.int64,
+)
+
+TABLE = record(
+    # the game
+    entry=Address,
+    seats=np.int64,
+    max_turns=np.int64,
+    checks_actions=np.bool_,
+    state=Address,
+    options=Address,
+    state_size=np.int64,
+    view_size=np.int64,
+    action_size=np.int64,
+    facts_size=np.int64,
+    # the batch
+    matches=np.int64,
+    bots=Address,
+    bot_count=np.int64,
+    seeds=Address,
+    seating=Address,
+    results=Address,
+    digests=Address,
+    facts=Address,
+    beacon=Address,
+    # the match
+    places=(PLACE, MAX_SEATS),
+    referee=PLACE,
+    drawing=Address,  # the `twisters` of the place that has the global generators, or 0
+    digest=np.uint64,
+    timespec=(np.int64, 2),
+    clock_cost=np.int64,
+    scratch=(np.float64, 1),
+)
+
+NOT_FINISHED = -1  # in place of who moves: the game raised
+
+jit = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@jit
+def bot_seed(seed: int, seat: int) -> np.uint64:
+    """A seat's seed. Feeding the input forward past the scramble leaves no way back to the game's seed."""
+    word = mix(seed) + np.uint64(seat + 2) * np.uint64(0x9E3779B97F4A7C15)
+    return mix(mix(word) ^ word) + word
+
+
+@jit
+def swap_generators(table: Record, place: Record) -> None:
+    numpy_state, python_state, size = twisters()
+    if table.drawing:
+        copy(table.drawing, numpy_state, size)
+        copy(table.drawing + TWISTER_BYTES, python_state, size)
+    if place.bot.draws & NP_RANDOM:
+        copy(numpy_state, place.twisters, size)
+    if place.bot.draws & PY_RANDOM:
+        copy(python_state, place.twisters + TWISTER_BYTES, size)
+    table.drawing = place.twisters
+
+
+@jit
+def lend_generators(table: Record, place: Record) -> None:
+    """Gives the global generators to one place, so that nobody's draws disturb anybody else's."""
+    if place.bot.draws and table.drawing != place.twisters:
+        swap_generators(table, place)
+
+
+@jit
+def seed_generators(table: Record, place: Record, seed: np.uint64) -> None:
+    lend_generators(table, place)
+    if place.bot.draws & NP_RANDOM:
+        np.random.seed(np.uint32(seed))
+    if place.bot.draws & PY_RANDOM:
+        random.seed(np.uint32(seed >> np.uint64(32)))  # type: ignore[arg-type]
+
+
+@jit
+def ask(table: Record, hook: Hook, number: int, other: int) -> int:
+    """Calls the game. Returns its answer, or NOT_FINISHED."""
+    lend_generators(table, table.referee)
+    return call(table.entry, hook.value, table.state, number, other) - DONE
+
+
+@jit
+def absorb(table: Record, address: int, size: int) -> None:
+    """Adds memory to the match's digest."""
+    digest = table.digest
+    whole = size // 8
+    words = array_at(address, whole, np.uint64)
+    for i in range(whole):
+        digest = ((digest << np.uint64(29) | digest >> np.uint64(35)) ^ words[i]) * np.uint64(
+            0x9E3779B97F4A7C15
+        )
+    rest = array_at(address + whole * 8, size % 8, np.uint8)
+    for i in range(size % 8):
+        digest = (digest ^ np.uint64(rest[i])) * np.uint64(0x100000001B3)
+    table.digest = digest
+
+
+@jit
+def seat_bot(table: Record, seat: int, bot: Record, seed: int) -> None:
+    place = table.places[seat]
+    place.bot, place.seed = bot, bot_seed(seed, seat)
+    place.turns = place.timed_turns = place.next_timed = place.nanoseconds = 0
+    clear(place.sight, table.view_size)
+    clear(place.memory, bot.memory_size)
+    clear(place.action, table.action_size)
+    if bot.rng_offset >= 0:
+        array_at(place.memory + bot.rng_offset, 1, np.uint64)[0] = place.seed
+    seed_generators(table, place, place.seed)
+
+
+@jit
+def think(table: Record, place: Record) -> int:
+    """Calls a bot. A timed turn stands for all those since the last; the first, often long, for itself."""
+    lend_generators(table, place)
+    place.turns += 1
+    if place.turns < place.next_timed:
+        return call(place.bot.entry, place.sight, place.memory, place.bot.constants, place.action)
+    before = cpu_nanoseconds(table.timespec)
+    outcome = call(place.bot.entry, place.sight, place.memory, place.bot.constants, place.action)
+    spent = max(1, cpu_nanoseconds(table.timespec) - before - table.clock_cost)
+    place.nanoseconds += spent * (place.turns - place.timed_turns)
+    place.timed_turns = place.turns
+    gap = min(SAMPLE_NANOSECONDS * place.turns // place.nanoseconds, LONGEST_GAP, place.turns)
+    # Uneven gaps cannot fall into step with a bot that thinks on every second turn.
+    place.next_timed = place.turns + 1 + np.int64(mix(before) % np.uint64(gap + 1))
+    return outcome
+
+
+@jit
+def take_turn(table: Record, seat: int, beacon: Record) -> Status:
+    place = table.places[seat]
+    if ask(table, Hook.OBSERVE, seat, place.sight) == NOT_FINISHED:
+        return Status.REFEREE
+    if place.turns == 0:
+        absorb(table, place.sight, table.view_size)
+    clear(place.action, table.action_size)
+    beacon.seat = seat
+    outcome = think(table, place)
+    beacon.seat = REFEREE
+    if outcome == RAISED:
+        clear(place.action, table.action_size)
+        return Status.EXCEPTION
+    legal = ask(table, Hook.LEGAL, seat, place.action) if table.checks_actions else 1
+    if legal == NOT_FINISHED:
+        return Status.REFEREE
+    absorb(table, place.action, table.action_size)
+    return Status.OK if legal and outcome != QUIT else Status.ILLEGAL
+
+
+@jit
+def play_turns(table: Record, seed: int, results: np.ndarray, beacon: Record) -> bool:
+    """Plays to the end, and says whether the game got there. A seat that comes with a fault sits out."""
+    seed_generators(table, table.referee, bot_seed(seed, REFEREE))
+    clear(table.state, table.state_size)
+    movers = ask(table, Hook.START, seed, table.options)
+    out, still_in = 0, table.seats
+    for _ in range(table.max_turns):
+        if movers <= 0 or still_in < 2:
+            break
+        for seat in range(table.seats):
+            if out >> seat & 1:
+                clear(table.places[seat].action, table.action_size)
+                continue
+            if movers >> seat & 1 and results[seat].status == Status.OK:
+                results[seat].status = take_turn(table, seat, beacon).value
+            if results[seat].status != Status.OK:
+                if results[seat].status == Status.REFEREE or ask(table, Hook.FORFEIT, seat, 0) < 0:
+                    return False
+                out |= 1 << seat
+                still_in -= 1
+        movers = ask(table, Hook.STEP, 0, table.places[0].action)
+    return movers == 0 or (movers > 0 and still_in < 2)
+
+
+@jit
+def outranks(one: Record, other: Record) -> bool:
+    return one.status == Status.OK and (other.status != Status.OK or one.score > other.score)
+
+
+@jit
+def settle(table: Record, results: np.ndarray, facts: int) -> bool:
+    """Writes the scores, ranks, times and facts, and says whether the game gave them."""
+    scratch = table.scratch.ctypes.data
+    for seat in range(table.seats):
+        place, result = table.places[seat], results[seat]
+        if ask(table, Hook.SCORE, seat, scratch) == NOT_FINISHED or not np.isfinite(table.scratch[0]):
+            return False
+        absorb(table, scratch, table.scratch.itemsize)
+        result.score = table.scratch[0]
+        result.turns = place.turns
+        result.cpu = 1e-9 * place.nanoseconds * place.turns / max(1, place.timed_turns)
+    for seat in range(table.seats):
+        results[seat].rank = 0
+        for other in range(table.seats):
+            results[seat].rank += outranks(results[other], results[seat])
+    return ask(table, Hook.FACTS, 0, facts) != NOT_FINISHED
+
+
+@jit
+def measure_clock(table: Record) -> None:
+    cost = 1 << 30
+    for _ in range(16):
+        before = cpu_nanoseconds(table.timespec)
+        cost = min(cost, cpu_nanoseconds(table.timespec) - before)
+    table.clock_cost = cost
+
+
+def play(address: int, first: int, stop: int, _: int) -> int:
+    """Plays matches `first` to `stop` of the batch on the TABLE at an address. An entry, like the others."""
+    table = record_at(address, TABLE)
+    beacon = record_at(table.beacon, BEACON)
+    bots = array_at(table.bots, table.bot_count, BOT)
+    seeds = array_at(table.seeds, table.matches, np.int64)
+    digests = array_at(table.digests, table.matches, np.uint64)
+    seating = array_at(table.seating, table.matches * table.seats, np.int32)
+    all_results = array_at(table.results, table.matches * table.seats, SEAT)
+    measure_clock(table)
+    for match in range(first, stop):
+        beacon.match, beacon.seat = match, REFEREE
+        table.digest = table.drawing = 0
+        results = all_results[match * table.seats : (match + 1) * table.seats]
+        for seat in range(table.seats):
+            seat_bot(table, seat, bots[seating[match * table.seats + seat]], seeds[match])
+        finished = play_turns(table, seeds[match], results, beacon)
+        if not (finished and settle(table, results, table.facts + match * table.facts_size)):
+            for seat in range(table.seats):
+                results[seat].status = Status.REFEREE.value
+        digests[match] = mix(table.digest) | np.uint64(1)
+    return DONE

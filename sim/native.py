@@ -1,0 +1,92 @@
+"""Compiles an entry point to machine code that another process can load.
+
+numba's own disk cache watches only the file of the function that it caches, and so goes stale. Here the
+caller keeps the bytes, under a key that covers every source involved.
+"""
+
+import ctypes
+import itertools
+import pickle
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+from llvmlite.binding import address_of_symbol
+from numba.core import serialize
+from numba.core.bytecode import FunctionIdentity
+from numba.core.ccallback import CFunc
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.environment import Environment
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+from sim.entries import SIGNATURE
+from sim.loop import NP_RANDOM, PY_RANDOM
+
+ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
+GENERATOR_SYMBOLS = {"numba_get_np_random_state": NP_RANDOM, "numba_get_py_random_state": PY_RANDOM}
+
+
+@dataclass(frozen=True)
+class Native:
+    address: int
+    symbols: frozenset[str]  # what it calls outside itself
+    saved: bytes  # for `load`; empty if the code points into this process, as at a global array over 1 MB
+    keep_alive: Any
+
+    @property
+    def draws(self) -> int:
+        return sum(bit for symbol, bit in GENERATOR_SYMBOLS.items() if symbol in self.symbols)
+
+
+@global_compiler_lock
+def build(entry: Callable[..., int], bounds_checks: bool = False) -> Native:
+    """Compiles an entry, and with it whatever it calls that this process has not compiled yet."""
+    # Symbols are told apart by this counter. Code from two processes that shared a name would be merged on
+    # loading, and one bot would run another's function.
+    FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+    before, numba.config.BOUNDSCHECK = numba.config.BOUNDSCHECK, True if bounds_checks else None
+    try:
+        compiler = CFunc(entry, (SIGNATURE.args, SIGNATURE.return_type), {}, {})
+        result = compiler._compiler.compile(SIGNATURE.args, SIGNATURE.return_type)
+    finally:
+        numba.config.BOUNDSCHECK = before
+    library, name = result.library, result.fndesc.llvm_cfunc_wrapper_name
+    address = library.get_pointer_to_function(name)
+    module = library._final_module
+    outside = [value.name for value in (*module.functions, *module.global_variables) if value.is_declaration]
+    symbols = frozenset(symbol for symbol in outside if not symbol.startswith("llvm."))
+    saved = b""
+    if not library.has_dynamic_globals:
+        environments = {found.env_name: found.consts for found in result._find_referenced_environments()}
+        parts = (library.serialize_using_object_code(), name, symbols, environments, result.reload_init)
+        saved = serialize.dumps(parts)
+    return Native(address, symbols, saved, result)
+
+
+@global_compiler_lock
+def load(saved: bytes) -> Native:
+    code, name, symbols, constants, initialisers = pickle.loads(saved)
+    context = cpu_target.target_context
+    for initialise in initialisers:
+        initialise()
+    # Waking the rest of numba takes a good part of a second, so it is done only for code that needs it.
+    if any(symbol.startswith("NRT_") for symbol in symbols):
+        rtsys.initialize(context)
+    codegen = context.codegen()
+    if not all(_is_defined(symbol, codegen) for symbol in symbols):
+        context.refresh()
+    library = codegen.unserialize_library(code)
+    address = library.get_pointer_to_function(name)
+    environments = []
+    for environment_name, consts in constants.items():
+        environments.append(Environment({}))
+        environments[-1].consts[:] = consts
+        codegen.set_env(environment_name, environments[-1])
+    return Native(address, symbols, saved, (library, environments))
+
+
+def _is_defined(symbol: str, codegen: Any) -> bool:
+    return bool(address_of_symbol(symbol) or codegen._engine.is_symbol_defined(symbol))
