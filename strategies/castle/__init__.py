@@ -1,0 +1,1 @@
+"""The shipped CastleAttack bots. farm.toml names their versions."""
