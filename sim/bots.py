@@ -1,4 +1,4 @@
-"""Bots as a table seats them: compiled ones, which the loop calls directly, and guests, reached via Python."""
+"""Bots as a table seats them: compiled ones, which the loop calls, and guests, reached through Python."""
 
 import random
 from collections import namedtuple
@@ -25,10 +25,11 @@ class Compiled:
     def of(cls, bot: ModuleType, native: Native) -> "Compiled":
         return cls(native, of_bot(bot, "MEMORY"), layout(of_bot(bot, "CONSTANTS")))
 
-    @property
-    def rng_offset(self) -> int:
-        field, offset, *_ = (self.memory.fields or {}).get("rng", (None, -1))
-        return offset if field == RNG else -1
+
+def rng_offset(memory: np.dtype) -> int:
+    """Where in a bot's memory its generator lies, or -1."""
+    field, offset, *_ = (memory.fields or {}).get("rng", (None, -1))
+    return offset if field == RNG else -1
 
 
 @dataclass
@@ -55,15 +56,15 @@ class Guest(Protocol):
 
 
 class PlainBot:
-    """A bot without `@njit`. `fresh` gives its module as just imported, so no global outlives a match."""
+    """A bot without `@njit`. `fresh(seat)` imports its module anew, so that no global outlives a match."""
 
-    def __init__(self, fresh: Callable[[], ModuleType]) -> None:
+    def __init__(self, fresh: Callable[[int], ModuleType]) -> None:
         self.fresh = fresh
         self.tuple_type: type | None = None
 
     def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
         self.tuple_type = self.tuple_type or namedtuple("Constants", constants)  # type: ignore[misc]
-        return _PlainVisit(self.fresh, seed, self.tuple_type(**constants))
+        return _PlainVisit(lambda: self.fresh(seat), seed, self.tuple_type(**constants))
 
 
 class _PlainVisit:
@@ -76,7 +77,7 @@ class _PlainVisit:
         self._take_generators()
         self.bot = fresh()
         self.memory = blank(self.bot.MEMORY) if hasattr(self.bot, "MEMORY") else SimpleNamespace()
-        if "rng" in (of_bot(self.bot, "MEMORY").names or ()) and self.bot.MEMORY["rng"] == RNG:
+        if rng_offset(of_bot(self.bot, "MEMORY")) >= 0:
             self.memory.rng.state = seed
 
     def act(self, view: Record, action: Record) -> None:

@@ -90,3 +90,9 @@ def load(saved: bytes) -> Native:
 
 def _is_defined(symbol: str, codegen: Any) -> bool:
     return bool(address_of_symbol(symbol) or codegen._engine.is_symbol_defined(symbol))
+
+
+@global_compiler_lock
+def wake() -> None:
+    """Does the part of loading that is the same for all code, so that forked children need not."""
+    rtsys.initialize(cpu_target.target_context)

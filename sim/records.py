@@ -25,7 +25,7 @@ _attribute = np.void.__getattribute__
 
 def record(**fields: Any) -> np.dtype:
     """A record type. Each field is a numpy type, another record type, or `(type, shape)` for an array."""
-    formats = {name: np.dtype(field) for name, field in (fields or {"nothing": np.uint8}).items()}
+    formats = {name: _typable(np.dtype(field)) for name, field in (fields or {"nothing": np.uint8}).items()}
     offsets, size = [], 0
     for field in formats.values():  # laid out here because numpy forgets a subclassed record's alignment
         offsets.append(size + -size % _alignment(field))
@@ -33,6 +33,11 @@ def record(**fields: Any) -> np.dtype:
     size += -size % max(map(_alignment, formats.values()))
     spec = {"names": list(formats), "formats": list(formats.values()), "offsets": offsets, "itemsize": size}
     return np.dtype((_Fields, np.dtype(spec, align=True)), align=True)  # type: ignore[call-overload]
+
+
+def _typable(field: np.dtype) -> np.dtype:
+    """numba cannot type an array of bools inside a record, so it is kept as bytes."""
+    return np.dtype((np.uint8, field.shape)) if field.shape and field.base == np.bool_ else field
 
 
 def _alignment(dtype: np.dtype) -> int:

@@ -13,7 +13,7 @@ from typing import Any, cast
 import numpy as np
 
 from sim import loop
-from sim.bots import Compiled, Guest, Visit
+from sim.bots import Compiled, Guest, Visit, rng_offset
 from sim.constants import Value, layout, pack
 from sim.contract import of_game
 from sim.entries import DONE, QUIT, RAISED, Hook, checks_actions
@@ -70,12 +70,10 @@ class Table:
         seeds: np.ndarray,
         seating: np.ndarray,
         results: Results | None = None,
-        finished: Callable[[int], None] | None = None,
     ) -> Results:
         """Plays a match for each seed. `seating[match, seat]` is an index into `players`.
 
-        A seat that already has a fault in `results` sits its match out. `finished` hears how many matches
-        have their whole result.
+        A seat that already has a fault in `results` sits its match out.
         """
         results = results or Results.empty(len(seeds), self.seats)
         facts = np.zeros(len(seeds), of_game(self.game, "FACTS"))
@@ -102,8 +100,6 @@ class Table:
                 ENTRY(self._loop.address)(self._rows.ctypes.data, first, first + stride, 0)
             self._write_causes(results, first, first + stride)
             self._write_facts(results, facts[first : first + stride], first, guest_facts)
-            if finished:
-                finished(first + stride)
         return results
 
     @contextmanager
@@ -161,7 +157,7 @@ class Table:
                 bot.native.address,
                 constants.ctypes.data,
                 bot.memory.itemsize,
-                bot.rng_offset,
+                rng_offset(bot.memory),
                 bot.native.draws,
             )
         # A guest may call compiled helpers that draw from numba's generators.

@@ -1,0 +1,173 @@
+"""Opens a database: SQLite by path or PostgreSQL by URL, created or migrated if need be."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, StaticPool, Table, create_engine, inspect, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from db import schema
+
+MEMORY = ":memory:"
+LOCK_SECONDS = 120
+WRITERS_LOCK = 0x6661726D  # PostgreSQL's advisory lock, by which writers take turns as they do in SQLite
+ROWS_A_STATEMENT = 100
+
+
+class StorageError(Exception):
+    """The database cannot be read or written just now."""
+
+
+class NotOurs(StorageError):
+    """What was named is not a database that this release may touch."""
+
+
+def now() -> datetime:
+    """Times are stored in UTC, without a zone."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+class Database:
+    def __init__(self, location: str | Path, migrate: bool = True) -> None:
+        """`migrate=False` only reads: what is not at this release's schema is refused."""
+        url = _url(str(location))
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        hidden = url._replace(password=None).difference_update_query(["password", "sslpassword"])
+        self.name = (
+            str(url.database) if self.is_sqlite else hidden.set(drivername="postgresql").render_as_string()
+        )
+        self.engine = _engine(url)
+        try:
+            with self.read() as connection:
+                revision = self._revision(connection)
+        except StorageError as error:
+            if self.is_sqlite and re.search("not a database|unable to open", str(error)):
+                raise NotOurs(
+                    f"{error}; name a farm database, or a new file in a folder that exists"
+                ) from None
+            raise
+        if revision != schema.HEAD:
+            self._migrate(revision, migrate)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view. It holds up no writer."""
+        with self._transaction("BEGIN", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ") as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, with no other writer at work."""
+        with self._transaction(
+            "BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
+        ) as connection:
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, sqlite: str, postgresql: str) -> Iterator[Connection]:
+        native = self.engine.dialect.loaded_dbapi.Error  # raised by bulk writes, which go past SQLAlchemy
+        try:
+            with self.engine.begin() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql("PRAGMA synchronous=NORMAL")
+                connection.exec_driver_sql(sqlite if self.is_sqlite else postgresql)
+                yield connection
+        except (DBAPIError, native) as error:
+            cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
+            raise StorageError(f"{self.name}: {cause}") from error
+
+    def _revision(self, connection: Connection) -> str | None:
+        tables = inspect(connection).get_table_names()
+        if schema.REVISION_TABLE in tables:
+            return connection.exec_driver_sql(f"SELECT version_num FROM {schema.REVISION_TABLE}").scalar()
+        if tables:
+            raise NotOurs(f"{self.name} is not a farm database (it has a table {tables[0]!r}); name another")
+        return None
+
+    def _migrate(self, revision: str | None, allowed: bool) -> None:
+        from alembic import command, config, script
+
+        settings = config.Config()
+        settings.set_main_option("script_location", "db:migrations")
+        known = {
+            migration.revision for migration in script.ScriptDirectory.from_config(settings).walk_revisions()
+        }
+        if revision is not None and revision not in known:
+            raise NotOurs(f"{self.name} is from a newer release (schema {revision}); upgrade selfplay-farm")
+        if not allowed:
+            raise NotOurs(
+                f"{self.name} is empty or from an older release; open it once with `farm runs --db`"
+            )
+        with self.write() as connection:
+            settings.attributes["connection"] = connection
+            command.upgrade(settings, "head")
+        if self.is_sqlite:
+            self._use_wal()
+
+    def _use_wal(self) -> None:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+
+def _url(location: str) -> URL:
+    if "://" not in location:
+        return URL.create(
+            "sqlite", database=location if location == MEMORY else str(Path(location).expanduser().absolute())
+        )
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        raise NotOurs("the database URL cannot be read; write postgresql://user@host:port/name") from None
+    if url.get_backend_name() == "sqlite":
+        return _url(url.database or MEMORY)
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise NotOurs(f"{url.get_backend_name()} is not supported; use a file's path or a postgresql:// URL")
+    if "@" in (url.host or ""):  # the rest of a password, which must not be shown as the host's name
+        raise NotOurs("the database URL has more than one @; write one in a password as %40")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _engine(url: URL) -> Engine:
+    if url.get_backend_name() == "sqlite":
+        # With no isolation level, the driver leaves it to us to begin each transaction.
+        arguments = {"isolation_level": None, "timeout": LOCK_SECONDS, "check_same_thread": False}
+        return create_engine(
+            url, connect_args=arguments, poolclass=StaticPool if url.database == MEMORY else None
+        )
+    try:
+        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+    except ImportError:
+        raise NotOurs(
+            'PostgreSQL needs the extra `postgres`: pip install ".[postgres]" in the clone'
+        ) from None
+
+
+def insert_columns(connection: Connection, table: Table, **columns: Sequence[Any]) -> None:
+    """Inserts many rows, given as equally long columns, the fastest way that the database has."""
+    count, names = len(next(iter(columns.values()))), ", ".join(f'"{name}"' for name in columns)
+    rows = zip(*columns.values(), strict=True)
+    if not count:
+        return
+    cursor = connection.connection.cursor()
+    if connection.dialect.name == "sqlite":
+        row = f"({','.join('?' * len(columns))})"
+        statement = f"INSERT INTO {table.name} ({names}) VALUES "
+        whole = (
+            tuple(chain.from_iterable(islice(rows, ROWS_A_STATEMENT)))
+            for _ in range(count // ROWS_A_STATEMENT)
+        )
+        cursor.executemany(statement + ",".join([row] * ROWS_A_STATEMENT), whole)  # type: ignore[arg-type]
+        cursor.executemany(statement + row, list(rows))
+    else:
+        with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
+            for values in rows:
+                copy.write_row(values)
+    cursor.close()

@@ -1,0 +1,132 @@
+"""Writes whole rounds, and reads them back in full."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Row, Select, func, select
+
+from db.database import insert_columns
+from db.schema import causes, logs, matches, rounds, seats
+
+NO_SEAT = -1
+LONGEST_CAUSE = 4000
+
+
+@dataclass(frozen=True)
+class RoundBlock:
+    """Consecutive rounds of one run, as arrays. The dictionaries are keyed by a match's row in the block."""
+
+    pool_id: int
+    purpose: str
+    paired: bool
+    repeatable: np.ndarray  # by round
+    seeds: Sequence[int | None]  # by round
+    starts: np.ndarray  # by round, and one more: its first match
+    version_ids: np.ndarray  # by match and seat, or NO_SEAT
+    seats: np.ndarray  # by match and seat, with the fields score, rank, status, cpu and turns; NaN is unknown
+    status_words: Sequence[str]
+    digests: np.ndarray
+    facts: Mapping[int, str] = field(default_factory=dict)
+    causes: Mapping[int, Mapping[int, str]] = field(default_factory=dict)
+    logs: Mapping[int, bytes] = field(default_factory=dict)
+
+
+def last_match_id(connection: Connection) -> int:
+    return connection.scalar(select(func.max(matches.c.id))) or 0
+
+
+def append(connection: Connection, run_id: int, first_number: int, block: RoundBlock) -> int:
+    """Stores the block in a writing transaction, and returns the id of its first match."""
+    first = last_match_id(connection) + 1
+    count, sizes, round_ids = len(block.seeds), np.diff(block.starts), first + block.starts[:-1]
+    insert_columns(
+        connection,
+        rounds,
+        id=round_ids.tolist(),
+        run_id=[run_id] * count,
+        number=range(first_number, first_number + count),
+        pool_id=[block.pool_id] * count,
+        seed=block.seeds,
+        purpose=[block.purpose] * count,
+        paired=[int(block.paired)] * count,
+        repeatable=block.repeatable.astype(int).tolist(),
+        matches=sizes.tolist(),
+    )
+    facts = {"facts": list(map(block.facts.get, range(len(block.digests))))} if block.facts else {}
+    ids = range(first, first + len(block.digests))
+    insert_columns(
+        connection,
+        matches,
+        id=ids,
+        round_id=round_ids.repeat(sizes).tolist(),
+        digest=block.digests.tolist(),
+        **facts,
+    )
+    row, seat = np.nonzero(block.version_ids != NO_SEAT)
+    taken = block.seats[row, seat]
+    insert_columns(
+        connection,
+        seats,
+        match_id=(first + row).tolist(),
+        seat=seat.tolist(),
+        version_id=block.version_ids[row, seat].tolist(),
+        score=_known(taken["score"]),
+        rank=taken["rank"].tolist(),
+        status=np.array(block.status_words, object)[taken["status"]].tolist(),
+        cpu_seconds=_known(taken["cpu"]),
+        turns=taken["turns"].tolist(),
+    )
+    told = [
+        (first + at, seat, text) for at, by_seat in block.causes.items() for seat, text in by_seat.items()
+    ]
+    if told:
+        match_ids, blamed, texts = zip(*told, strict=True)
+        insert_columns(connection, causes, match_id=match_ids, seat=blamed, cause=list(map(_storable, texts)))
+    insert_columns(
+        connection, logs, match_id=[first + at for at in block.logs], content=list(block.logs.values())
+    )
+    return first
+
+
+def _known(numbers: np.ndarray) -> list[Any]:
+    unknown = np.isnan(numbers)
+    return (np.where(unknown, None, numbers) if unknown.any() else numbers).tolist()  # type: ignore[call-overload]
+
+
+def _storable(text: str) -> str:
+    return text[:LONGEST_CAUSE].replace("\0", "?").encode(errors="replace").decode()
+
+
+def seat_rows() -> Select:
+    """A row for each seat of each match, with all that is stored of it but causes and logs."""
+    of_round = (
+        rounds.c.run_id,
+        rounds.c.number,
+        rounds.c.pool_id,
+        rounds.c.seed,
+        rounds.c.purpose,
+        rounds.c.paired,
+    )
+    return (
+        select(*of_round, rounds.c.repeatable, matches.c.digest, matches.c.facts, seats)
+        .join_from(rounds, matches, matches.c.id.between(rounds.c.id, rounds.c.id + rounds.c.matches - 1))
+        .join(seats, seats.c.match_id == matches.c.id)
+    )
+
+
+def of_run(connection: Connection, run_id: int, start: int, stop: int) -> Sequence[Row]:
+    """The seat rows of a run's rounds numbered `start` up to `stop`, in launch order."""
+    query = seat_rows().where(rounds.c.run_id == run_id, rounds.c.number.between(start, stop - 1))
+    return connection.execute(query.order_by(rounds.c.number, matches.c.id, seats.c.seat)).all()
+
+
+def of_match(connection: Connection, match_id: int) -> Sequence[Row]:
+    round_id = select(matches.c.round_id).where(matches.c.id == match_id).correlate(None).scalar_subquery()
+    query = seat_rows().where(rounds.c.id == round_id, matches.c.id == match_id)
+    return connection.execute(query.order_by(seats.c.seat)).all()
+
+
+def causes_between(connection: Connection, first_match: int, last_match: int) -> Iterator[Row]:
+    yield from connection.execute(select(causes).where(causes.c.match_id.between(first_match, last_match)))

@@ -1,0 +1,115 @@
+"""Reads who ranked where in a pool, as arrays and quickly: all that ratings need.
+
+Each column comes over as one string of numbers, which is several times faster than a Python tuple a row.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Text, case, cast, func, select
+
+from db.matches import NO_SEAT, last_match_id
+from db.schema import matches, rounds, seats
+
+IDS_A_READ = 200_000
+PLACES = 8  # a seat or a rank is below this
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Matches that count in ratings: neither selection rounds, nor rounds in which the referee failed."""
+
+    match_ids: np.ndarray
+    clusters: np.ndarray  # equal for the matches that share their luck: the seed, if it reached the game
+    repeatable: np.ndarray
+    digests: np.ndarray
+    version_ids: np.ndarray  # by match and seat, or NO_SEAT
+    ranks: np.ndarray  # by match and seat
+    faults: np.ndarray  # by match and seat
+
+    def __len__(self) -> int:
+        return len(self.match_ids)
+
+    def __getitem__(self, chosen: np.ndarray) -> "Outcomes":
+        return Outcomes(*(getattr(self, part.name)[chosen] for part in fields(self)))
+
+    @classmethod
+    def empty(cls, count: int = 0, width: int = 2) -> "Outcomes":
+        by_match = (np.zeros(count, kind) for kind in (np.int64, np.int64, bool, np.int64))
+        by_seat = (
+            np.full((count, width), NO_SEAT, np.int32),
+            *(np.zeros((count, width), kind) for kind in (np.int8, bool)),
+        )
+        return cls(*by_match, *by_seat)
+
+    @classmethod
+    def join(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        whole = cls.empty(sum(map(len, parts)), max((part.ranks.shape[1] for part in parts), default=2))
+        start = 0
+        for part in parts:
+            for column in fields(cls):
+                values = getattr(part, column.name)
+                getattr(whole, column.name)[start : start + len(part)][tuple(map(slice, values.shape))] = (
+                    values
+                )
+            start += len(part)
+        return whole
+
+
+def read(connection: Connection, pool_id: int, after_match: int = 0) -> Outcomes:
+    return Outcomes.join(list(read_pieces(connection, pool_id, after_match)))
+
+
+def read_pieces(connection: Connection, pool_id: int, after_match: int = 0) -> Iterator[Outcomes]:
+    counted = (rounds.c.pool_id == pool_id) & (rounds.c.purpose != "selection")
+    kind = case((rounds.c.paired, 2), else_=0) + case((rounds.c.repeatable, 1), else_=0)
+    for first in range(after_match + 1, last_match_id(connection) + 1, IDS_A_READ):
+        within = counted & rounds.c.id.between(first, first + IDS_A_READ - 1)
+        found = _columns(
+            connection, within, rounds.c.id, rounds.c.matches * 4 + kind, func.coalesce(rounds.c.seed, 0)
+        )
+        if len(found[0]):
+            yield _piece(connection, *found)
+
+
+def _piece(connection: Connection, round_ids: np.ndarray, packed: np.ndarray, seeds: np.ndarray) -> Outcomes:
+    sizes, paired, repeatable = packed >> 2, packed & 2 > 0, packed & 1 > 0
+    first, last = int(round_ids[0]), int(round_ids[-1] + sizes[-1] - 1)
+    _, digests = _columns(
+        connection, matches.c.id.between(first, last), matches.c.id - first, matches.c.digest
+    )
+    blame = case((seats.c.status == "ok", 0), (seats.c.status == "referee", 2), else_=1)
+    place = (((seats.c.match_id - first) * PLACES + seats.c.seat) * PLACES + seats.c.rank) * 4 + blame
+    places, version_ids = _columns(
+        connection, seats.c.match_id.between(first, last), place, seats.c.version_id
+    )
+    row, seat, rank, blamed = np.unravel_index(places, (len(digests), PLACES, PLACES, 4))
+
+    found = Outcomes.empty(len(digests), int(seat.max()) + 1)
+    found.match_ids[:], found.digests[:] = np.arange(first, last + 1), digests
+    found.version_ids[row, seat], found.ranks[row, seat], found.faults[row, seat] = (
+        version_ids,
+        rank,
+        blamed > 0,
+    )
+    of_match = np.searchsorted(round_ids, found.match_ids, side="right") - 1
+    found.clusters[:] = np.where(paired[of_match], seeds[of_match], np.iinfo(np.int64).min + found.match_ids)
+    found.repeatable[:] = repeatable[of_match]
+    in_round = found.match_ids < (round_ids + sizes)[of_match]  # the others are another pool's, or selections
+    void = np.zeros(len(round_ids), bool)
+    void[of_match[row[(blamed == 2) & in_round[row]]]] = True
+    return found[in_round & ~void[of_match]]
+
+
+def _columns(connection: Connection, where: Any, *integers: Any) -> list[np.ndarray]:
+    """The values of integer expressions, in the order of the first."""
+    if connection.dialect.name != "sqlite":
+        integers = tuple(cast(integer, Text) for integer in integers)
+    texts = connection.execute(
+        select(*(func.aggregate_strings(one, ",") for one in integers)).where(where)
+    ).one()
+    columns = [np.fromstring(text or "", np.int64, sep=",") for text in texts]
+    order = np.argsort(columns[0], kind="stable")
+    return [column[order] for column in columns]

@@ -1,0 +1,122 @@
+"""Queries on code, versions, their names, and pools."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
+
+from db.database import insert_columns, now
+from db.schema import code, files, names, pools, versions
+
+HASHES_A_QUERY = 5000
+
+
+def code_id(connection: Connection, hash_: str) -> int | None:
+    return connection.scalar(select(code.c.id).where(code.c.hash == hash_))
+
+
+def add_code(
+    connection: Connection, contents: Mapping[str, bytes], executable: Collection[str], **columns: Any
+) -> int:
+    added: int = connection.execute(insert(code).values(columns).returning(code.c.id)).scalar_one()
+    for path, content in contents.items():
+        connection.execute(
+            insert(files).values(code_id=added, path=path, executable=path in executable, content=content)
+        )
+    return added
+
+
+def get_code(connection: Connection, id_: int) -> tuple[Row, Sequence[Row]]:
+    """The code's row and its files."""
+    row = connection.execute(select(code).where(code.c.id == id_)).one()
+    return row, connection.execute(select(files).where(files.c.code_id == id_).order_by(files.c.path)).all()
+
+
+def by_hashes(connection: Connection, game: str, hashes: Sequence[str]) -> dict[str, Row]:
+    """The id, and whether it is a trial point, of those of these versions that are stored."""
+    query = select(versions.c.hash, versions.c.id, versions.c.trial).where(versions.c.game == game)
+    pieces = (hashes[start : start + HASHES_A_QUERY] for start in range(0, len(hashes), HASHES_A_QUERY))
+    return {
+        row.hash: row
+        for piece in pieces
+        for row in connection.execute(query.where(versions.c.hash.in_(piece)))
+    }
+
+
+def add(connection: Connection, game: str, rows: Sequence[Mapping[str, Any]]) -> range:
+    """Stores new versions in a writing transaction, and returns their ids."""
+    first = (connection.scalar(select(func.max(versions.c.id))) or 0) + 1
+    ids = range(first, first + len(rows))
+    if rows:
+        columns: dict[str, Sequence] = {name: [row[name] for row in rows] for name in rows[0]}
+        columns["constants"] = [json.dumps(values, separators=(",", ":")) for values in columns["constants"]]
+        alike = {"game": game, "retired": False, "added": now().isoformat(" ", "microseconds")}
+        insert_columns(
+            connection, versions, id=ids, **columns, **{k: [v] * len(rows) for k, v in alike.items()}
+        )
+    return ids
+
+
+def amend(connection: Connection, id_: int, **columns: Any) -> None:
+    """Changes what is said about a version. What it is, its code and constants, never changes."""
+    connection.execute(update(versions).where(versions.c.id == id_).values(columns))
+
+
+def get(connection: Connection, id_: int) -> Row:
+    return connection.execute(select(versions).where(versions.c.id == id_)).one()
+
+
+def starting_with(connection: Connection, game: str, prefix: str) -> Sequence[int]:
+    query = select(versions.c.id).where(
+        versions.c.game == game, versions.c.hash.between(prefix, prefix + "z")
+    )
+    return connection.scalars(query.limit(2)).all()
+
+
+def _listed(game: str) -> Select:
+    # Ids from a subquery, so that the index on `trial` is used and the trial points are never scanned.
+    ids = select(versions.c.id).where(versions.c.trial == False).correlate(None)  # noqa: E712
+    return select(versions).where(versions.c.id.in_(ids), versions.c.game + "" == game)
+
+
+def listed(connection: Connection, game: str) -> Sequence[Row]:
+    """All but the trial points, oldest first."""
+    return connection.execute(_listed(game).order_by(versions.c.id)).all()
+
+
+def first_of_newest_code(connection: Connection, game: str, origin: str) -> Row | None:
+    """The version that was last frozen from this file or name, before any change to its constants."""
+    query = (
+        _listed(game).where(versions.c.origin == origin).order_by(versions.c.code_id.desc(), versions.c.id)
+    )
+    return connection.execute(query.limit(1)).first()
+
+
+def all_names(connection: Connection, game: str) -> dict[str, Row]:
+    return {
+        row.name: row
+        for row in connection.execute(select(names).where(names.c.game == game).order_by(names.c.name))
+    }
+
+
+def set_name(connection: Connection, game: str, name: str, kind: str, version_id: int) -> None:
+    connection.execute(delete(names).where(names.c.game == game, names.c.name == name))
+    connection.execute(insert(names).values(game=game, name=name, kind=kind, version_id=version_id))
+
+
+def find_pool(connection: Connection, hash_: str) -> Row | None:
+    return connection.execute(select(pools).where(pools.c.hash == hash_)).first()
+
+
+def get_pool(connection: Connection, id_: int) -> Row:
+    return connection.execute(select(pools).where(pools.c.id == id_)).one()
+
+
+def all_pools(connection: Connection, game: str | None = None) -> Sequence[Row]:
+    query = select(pools).order_by(pools.c.id)
+    return connection.execute(query if game is None else query.where(pools.c.game == game)).all()
+
+
+def add_pool(connection: Connection, **columns: Any) -> int:
+    return connection.execute(insert(pools).values(columns).returning(pools.c.id)).scalar_one()

@@ -1,0 +1,176 @@
+"""Looking at games, and adding, naming, showing and writing out versions."""
+
+import os
+from pathlib import Path
+
+from farm.api.workspace import Workspace
+from farm.catalogue import Catalogue, Spec
+from farm.code.cache import Unit, build
+from farm.code.frozen import Code
+from farm.code.rewrite import set_at_the_end, with_defaults
+from farm.errors import InputError
+from farm.games import Game, defaults
+from farm.lineage import difference, version_row
+from farm.listings import Difference, Done, GameList, GameRow, VersionDetails, VersionList
+from farm.versions import Version, changes, split_overrides
+
+BLANK_BOT = b"""from numba import njit
+
+
+@njit
+def act(view, memory, constants, action):
+    pass
+"""
+
+
+def games(farm: Workspace) -> GameList:
+    """The games that can be played here."""
+    config, rows = farm.config, []
+    build([Unit(declared.module) for declared in config.games.values() if declared.module], compiled=False)
+    for name, declared in config.games.items():
+        game = Game.load(name, config)
+        presets = {preset: dict(values) for preset, values in game.presets.items()}
+        rows.append(
+            GameRow(
+                name,
+                declared.about,
+                list(game.seats),
+                game.rules,
+                list(declared.bots),
+                presets,
+                dict(game.options),
+            )
+        )
+    return GameList(games=rows)
+
+
+def add(
+    farm: Workspace,
+    game: str,
+    version: Spec,
+    name: str | None = None,
+    note: str | None = None,
+    label: str | None = None,
+) -> Done:
+    """Freezes a version. A name never moves; a label, such as `best`, is moved to it."""
+    catalogue = farm.catalogue(game)
+    [found] = catalogue.resolve([version])
+    if (
+        name is None
+        and label is None
+        and not isinstance(version, Version)
+        and os.path.isfile(farm.folder / version)
+    ):
+        name = _free_name(catalogue, found, Path(version).stem)
+    if label:
+        catalogue.check_name(label, found, label=True)
+    if name:
+        found = catalogue.name(found, name)
+    if label:
+        catalogue.name(found, label, label=True)
+    catalogue.amend(found, retired=False, **({"note": note} if note else {}))
+    message = f"{found.name} is version {found.hash[:8]}" + (f", and {label} now means it." if label else ".")
+    return Done(message=message, version=found.name, hash=found.hash)
+
+
+def _free_name(catalogue: Catalogue, version: Version, stem: str) -> str | None:
+    """A file's own name, then with -2, -3 and so on as it is edited; None if it has a name already."""
+    if "@" not in version.name:
+        return None
+    stem = "".join(letter if letter.isalnum() else "_" for letter in stem)[:50]
+    with catalogue.shelf() as shelf:
+        taken = {*shelf.names, *catalogue.declared_bots}
+    return next(
+        name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken
+    )
+
+
+def retire(farm: Workspace, game: str, *versions: Spec) -> Done:
+    """Takes versions out of leagues. Their matches stay; `add` brings one back."""
+    catalogue = farm.catalogue(game)
+    found = catalogue.resolve(versions, playable=False)
+    for version in found:
+        catalogue.amend(version, retired=True)
+    return Done(message=f"Retired {', '.join(version.name for version in found)}.")
+
+
+def versions(farm: Workspace, game: str) -> VersionList:
+    catalogue = farm.catalogue(game)
+    catalogue.resolve(list(catalogue.declared_bots), playable=False)
+    with catalogue.shelf() as shelf:
+        return VersionList(versions=[version_row(shelf, version_id) for version_id in shelf.rows])
+
+
+def show(farm: Workspace, game: str, version: Spec) -> VersionDetails:
+    catalogue = farm.catalogue(game)
+    [found] = catalogue.resolve([version], playable=False)
+    version_id = catalogue.save(found)
+    with catalogue.shelf() as shelf:
+        row = version_row(shelf, version_id)
+    command = (found.code.recipe or {}).get("run")
+    content = {"constants": dict(found.constants), "declared": dict(found.declared)}
+    return VersionDetails(**vars(row), files=list(found.code.files), command=command, **content)  # type: ignore[arg-type]
+
+
+def diff(farm: Workspace, game: str, old: Spec, new: Spec) -> Difference:
+    return difference(*farm.catalogue(game).resolve([old, new], playable=False))
+
+
+def export(farm: Workspace, game: str, version: Spec, folder: str | os.PathLike) -> Done:
+    """Writes a version's files, with its constants in place."""
+    catalogue = farm.catalogue(game)
+    [found] = catalogue.resolve([version], playable=False)
+    code = _source_with_constants(catalogue.game, found)
+    write_new(code, farm.folder / folder)
+    paths = [os.path.join(folder, path) for path in code.files]
+    return Done(message=f"Wrote {', '.join(paths)}.", version=found.name, hash=found.hash, files=paths)
+
+
+def _source_with_constants(game: Game, version: Version) -> Code:
+    changed = changes(defaults(version.declared), version.constants)
+    if not changed:
+        return version.code
+    if version.code.recipe is not None:
+        from farm.external.programs import with_constants
+
+        return with_constants(version.code, version.constants)
+    code = with_defaults(version.code, changed)
+    [built] = build([Unit(game.simulator, code)], compiled=False)
+    if (
+        defaults(built.declared["CONSTANTS"]) != version.constants
+    ):  # its source computes them in some other way
+        return set_at_the_end(version.code, changed)
+    return code
+
+
+def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:
+    """Writes a working bot to start from."""
+    declared, target = farm.config[game], farm.folder / path
+    if declared.command is not None:
+        raise InputError(
+            f"{game} is played by a referee, so its bots are programs; start from the contest's own kit"
+        )
+    if target.suffix != ".py":
+        raise InputError(f"{path} must end in .py")
+    starter = declared.bots.get(declared.starter or "")
+    source = Path(split_overrides(starter)[0]).read_bytes() if starter else BLANK_BOT
+    if target.exists():
+        raise InputError(f"{path} exists already; choose another path")
+    write_new(
+        Code(target.name, {target.name: source.replace(b"\nBOUNDS_CHECKS = False", b"")}), target.parent
+    )
+    return Done(
+        message=f"Wrote {path}. Try: farm compare {game} {path} {declared.starter or 'OTHER'}",
+        files=[os.fspath(path)],
+    )
+
+
+def write_new(code: Code, folder: Path) -> None:
+    """Writes files, unless that would overwrite anything different."""
+    for name, content in code.files.items():
+        if (folder / name).exists() and ((folder / name).is_dir() or (folder / name).read_bytes() != content):
+            raise InputError(f"{folder / name} exists and differs; choose another folder")
+    try:
+        code.write(folder)
+    except OSError as error:
+        raise InputError(f"cannot write in {folder}: {error.strerror}") from None

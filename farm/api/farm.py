@@ -1,0 +1,16 @@
+"""`Farm`: each of its methods is a function in a neighbouring module, which takes the farm first."""
+
+from farm.api.workspace import Workspace
+
+
+class Farm(Workspace):
+    """A working directory with its `farm.toml`, and a database.
+
+    >>> with Farm() as farm:
+    ...     print(farm.tournament("pacman", "routes", "greedy", games=200))
+    """
+
+    from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
+    from farm.api.history import resume, run, runs, stop
+    from farm.api.matches import play
+    from farm.api.tournament import ratings, tournament

@@ -1,0 +1,189 @@
+"""Runs: listing, stopping and resuming them."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from sqlalchemy import Connection, Row
+
+from db import runs as queries
+from farm.api.setup import Setup
+from farm.api.workspace import Workspace
+from farm.code.cache import Unit, build
+from farm.errors import FarmError, InputError
+from farm.experiments.base import UNLIMITED, Conclusion, experiment_class
+from farm.listings import Done
+from farm.result import Block, Result, Table, duration
+from farm.runner import arguments
+from farm.runner.recorder import driver_name, state_of
+from farm.settings import Settings
+
+STOP_SECONDS = 30
+IMPORT = "import"  # the kind of run that holds imported matches; it has no experiment
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRow:
+    run: int
+    kind: str
+    game: str
+    title: str
+    state: str  # running, finished, stopped, failed or dead
+    games: int
+    planned_games: int | None
+    seconds: float
+    core_seconds: float
+    seed: int
+    started: str
+    headline: str
+    error: str | None
+
+    @classmethod
+    def of(cls, row: Row) -> "RunRow":
+        copied = {
+            name: getattr(row, name)
+            for name in ("kind", "game", "title", "games", "seconds", "core_seconds", "seed", "error")
+        }
+        planned = row.planned_games if row.planned_games < UNLIMITED else None
+        started, headline = row.started.isoformat(" ", "seconds"), row.headline or ""
+        return cls(
+            run=row.id,
+            state=state_of(row),
+            planned_games=planned,
+            started=started,
+            headline=headline,
+            **copied,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunList(Result):
+    runs: list[RunRow]
+
+    def blocks(self) -> list[Block]:
+        def cells(row: RunRow) -> list[Any]:
+            finding = (row.error or row.headline).partition("\n")[0]
+            return [
+                row.run,
+                row.kind,
+                row.game,
+                row.title,
+                row.state,
+                f"{row.games:,}",
+                duration(row.seconds),
+                row.started[:16],
+                finding,
+            ]
+
+        columns = ["Run", "Kind", "Game", "Versions", "State", "Games", "Time", "Started (UTC)", ""]
+        return [
+            Table("", columns, list(map(cells, reversed(self.runs))), "rllllrrll")
+            if self.runs
+            else "No runs yet."
+        ]
+
+    def records(self) -> Sequence[Any]:
+        return self.runs
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunDetails(RunRow, Result):
+    conclusion: Conclusion | None  # so far, if it is not finished
+
+    def blocks(self) -> list[Block]:
+        lines = [
+            f"Run {self.run}, {self.state}: {self.kind} of {self.title} at {self.game}, seed {self.seed}"
+        ]
+        lines.append(
+            f"{self.games:,} games in {duration(self.seconds)} ({self.core_seconds / 3600:.2f} core-hours), started {self.started} UTC"
+        )
+        if self.state in (queries.STOPPED, "dead"):
+            lines.append(f"To go on: farm resume {self.run}")
+        return [
+            "\n".join(lines),
+            self.error or "",
+            *(self.conclusion.blocks() + self.conclusion.notes if self.conclusion else []),
+        ]
+
+
+def runs(farm: Workspace, game: str | None = None) -> RunList:
+    """All runs, newest first."""
+    with farm.database_to_read.read() as connection:
+        return RunList(runs=[RunRow.of(row) for row in queries.latest(connection, game)])
+
+
+def run(farm: Workspace, run: int) -> RunDetails:
+    with farm.database_to_read.read() as connection:
+        row = find_run(connection, run)
+    return RunDetails(**vars(RunRow.of(row)), conclusion=conclusion_of(row))
+
+
+def find_run(connection: Connection, run: int, whole: bool = True) -> Row:
+    row = queries.get(connection, run, whole) if 0 < run < 2**63 else None
+    if row is None:
+        raise InputError(f"there is no run {run}; `farm runs` lists them")
+    return row
+
+
+def conclusion_of(row: Row) -> Conclusion | None:
+    return experiment_class(row.kind).conclusion.from_json(row.conclusion) if row.conclusion else None
+
+
+def stop(farm: Workspace, run: int) -> Done:
+    """Asks a run's driver to stop, and waits until it has."""
+    with farm.database_to_read.write() as connection:
+        if (state := state_of(find_run(connection, run, whole=False))) != queries.RUNNING:
+            return Done(message=f"Run {run} is not running: it is {state}.")
+        queries.amend(connection, run, stop_asked=True)
+    deadline = time.monotonic() + STOP_SECONDS
+    while time.monotonic() < deadline:
+        with farm.database.read() as connection:
+            row = find_run(connection, run, whole=False)
+        if state_of(row) != queries.RUNNING:
+            return Done(
+                message=f"Run {run} stopped after {row.games:,} games. To go on: farm resume {run}{farm.database_option}"
+            )
+        time.sleep(0.05)
+    host, pid = row.driver.split()[:2]
+    raise FarmError(f"run {run} was asked to stop and has not yet; its driver is process {pid} on {host}")
+
+
+def resume(farm: Workspace, run: int | None = None, **settings: Unpack[Settings]) -> Conclusion:
+    """Goes on with a run, by default the latest that is unfinished, with its game and versions as they were."""
+    if fixed := [name for name in ("seed", "preset", "options") if settings.get(name) not in (None, {})]:
+        raise InputError(f"a run keeps its own {fixed[0]}; leave that out")
+    with farm.database_to_read.read() as connection:
+        row = find_run(connection, _latest_unfinished(connection) if run is None else run)
+        if row.kind == IMPORT:
+            raise InputError(f"run {row.id} is an import, so there is nothing to resume")
+        if row.state == queries.FINISHED and (concluded := conclusion_of(row)):
+            return concluded
+        if row.method != experiment_class(row.kind).method:
+            raise InputError(
+                f"run {row.id} was begun by a release with another method for {row.kind}; start a new run"
+            )
+        experiment = arguments.load(connection, row.kind, row.game, row.arguments["experiment"])
+    stored: Settings = {"timeout": settings.get("timeout") or row.arguments["timeout"]}
+    setup = Setup(farm, experiment.pool, settings | stored)
+    setup.budget = row.seconds + setup.budget if setup.budget else row.arguments["seconds"]
+    game, versions = setup.game, arguments.versions_in(experiment)
+    same_versions = [one.hash for one in setup.catalogue.resolve(versions)] == [one.hash for one in versions]
+    if not same_versions or (
+        game.module and str(build([Unit(game.module)])[0].declared["RULES"]) != game.rules
+    ):
+        raise InputError(
+            f"run {row.id} was begun by a release in which {game.name} or its helpers differ; start a new run"
+        )
+    return setup.drive(experiment, row.id, driver_name())
+
+
+def _latest_unfinished(connection: Connection) -> int:
+    states = {
+        row.id: state_of(row)
+        for row in queries.latest(connection)
+        if row.state in (queries.RUNNING, queries.STOPPED)
+    }
+    if not states:
+        raise InputError("there is no unfinished run to resume")
+    return next((run for run, state in states.items() if state != queries.RUNNING), next(iter(states)))

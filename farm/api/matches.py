@@ -1,0 +1,42 @@
+"""Playing one match."""
+
+import secrets
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from db import matches
+from farm.api.setup import Setup
+from farm.api.workspace import Workspace
+from farm.catalogue import Spec
+from farm.errors import InputError
+from farm.experiments.play import MatchResult, Play
+from farm.seeds import Purpose, Seeds
+from farm.settings import Settings
+
+
+def play(
+    farm: Workspace, game: str, *versions: Spec, game_seed: int | None = None, **settings: Unpack[Settings]
+) -> MatchResult:
+    """One unrated match with the bots' output shown. With too few versions, the last takes the other seats."""
+    setup = Setup(farm, game, settings, watched=True)
+    seats, (lowest, highest) = setup.game.seats, setup.game.seeds
+    if not 1 <= len(versions) <= max(seats):
+        raise InputError(
+            f"{game} has {' or '.join(map(str, seats))} seats, so {len(versions)} versions cannot play a match"
+        )
+    if game_seed is None:
+        seed = settings.get("seed")
+        game_seed = int(
+            Seeds(secrets.randbits(53) if seed is None else seed, lowest, highest).at(
+                Purpose.RATING, np.arange(1)
+            )[0]
+        )
+    if not lowest <= game_seed <= highest:
+        raise InputError(f"--game-seed {game_seed} is outside the range of {game}, {lowest} to {highest}")
+    seated = setup.catalogue.resolve(versions)
+    seated += seated[-1:] * (min(count for count in seats if count >= len(seated)) - len(seated))
+    result = setup.run(Play(pool=setup.pool, games=1, versions=seated, game_seed=game_seed))
+    with farm.database.read() as connection:
+        return replace(result, match=matches.of_run(connection, result.run, 0, 1)[0].match_id)

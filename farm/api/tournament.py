@@ -1,0 +1,86 @@
+"""Tournaments, and ratings over a pool."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Unpack
+
+from db import outcomes
+from farm.api.setup import Setup
+from farm.api.workspace import Workspace
+from farm.catalogue import Spec
+from farm.errors import InputError
+from farm.experiments.tournament import Tournament
+from farm.settings import Settings
+from farm.standings import Standings, pool_standings
+from farm.store import Shelf
+from farm.versions import Version
+from sim.constants import Value
+
+MOST_VERSIONS = 2000
+
+
+def tournament(
+    farm: Workspace,
+    game: str,
+    *versions: Spec,
+    games: int | None = None,
+    gauntlet: Spec | None = None,
+    anchors: Mapping[str, float] | None = None,
+    **settings: Unpack[Settings],
+) -> Standings:
+    """A round robin, by default among the game's declared bots, or failing those its named versions."""
+    setup = Setup(farm, game, settings)
+    catalogue, games = setup.catalogue, setup.games(games, farm.config[game].games)
+    if len(versions) > MOST_VERSIONS:
+        raise InputError(f"a tournament takes at most {MOST_VERSIONS} versions")
+    specs = [*([gauntlet] if gauntlet else []), *(versions or catalogue.declared_bots or catalogue.active())]
+    distinct: dict[str, Version] = {}
+    for spec, version in zip(specs, catalogue.resolve(specs), strict=True):
+        first = distinct.setdefault(version.hash, version)
+        if first is not version and versions and not (gauntlet and version.hash == next(iter(distinct))):
+            farm.progress.say(f"{spec} has the same content as {first.name}, so they play as one version.")
+    if len(distinct) < 2:
+        raise InputError(
+            f"a tournament needs two different versions; name them, or add some with `farm add {game}`"
+        )
+    entrants = list(distinct.values())
+    anchored = (
+        {
+            version.hash: elo
+            for version, elo in zip(
+                catalogue.resolve(list(anchors), playable=False), anchors.values(), strict=True
+            )
+        }
+        if anchors
+        else {}
+    )
+    if anchored.keys() - distinct.keys():
+        raise InputError("an anchor must be one of the tournament's versions")
+    named = _checked({distinct[hash_].name: elo for hash_, elo in anchored.items()})
+    return setup.run(
+        Tournament(pool=setup.pool, games=games, versions=entrants, gauntlet=bool(gauntlet), anchors=named)
+    )
+
+
+def ratings(
+    farm: Workspace,
+    game: str,
+    anchors: Mapping[str, float] | None = None,
+    preset: str | None = None,
+    options: Mapping[str, Value | str] | None = None,
+) -> Standings:
+    """Elo over all the stored matches of one pool."""
+    pool_id, notes = farm.find_pool(game, preset, options)
+    with farm.database_to_read.read() as connection:
+        shelf = Shelf(connection, game)
+        played = outcomes.read(connection, pool_id) if pool_id else outcomes.Outcomes.empty()
+        named = {shelf.name(shelf.find(name)): elo for name, elo in (anchors or {}).items()}
+        standings = pool_standings(played, shelf.name, _checked(named))
+    return replace(standings, notes=[*standings.notes, *notes])
+
+
+def _checked(anchors: dict[str, float]) -> dict[str, float]:
+    if not all(map(math.isfinite, anchors.values())):
+        raise InputError("an anchor's Elo must be a finite number")
+    return anchors

@@ -1,0 +1,60 @@
+"""The `farm` command. Each module here declares its commands; they import nothing heavy until one runs."""
+
+import importlib
+import os
+import sys
+import traceback
+from typing import NoReturn
+
+from farm.cli.common import app
+from farm.errors import FarmError, Interrupted
+
+# In the order of the help.
+MODULES = ("tournament", "bots", "history")
+MANY_VALUED = ("--against",)
+
+
+def spread(words: list[str]) -> list[str]:
+    """`--against a b` as `--against a --against b`."""
+    result: list[str] = []
+    option = None
+    for word in words:
+        if word.startswith("-"):
+            option = word.partition("=")[0] if word.partition("=")[0] in MANY_VALUED else None
+        elif option and result[-1] != option:
+            result.append(option)
+        result.append(word)
+    return result
+
+
+def run(words: list[str]) -> int:
+    """Runs one command, and returns its exit code."""
+    for name in MODULES:
+        importlib.import_module(f"farm.cli.{name}")
+    try:
+        app(spread(words), prog_name="farm")
+    except SystemExit as exit_:
+        return exit_.code if isinstance(exit_.code, int) else FarmError.exit_code
+    except FarmError as error:
+        from farm.result import printable
+
+        print(printable(f"{'' if isinstance(error, Interrupted) else 'farm: '}{error}"), file=sys.stderr)
+        return error.exit_code
+    except OSError as error:
+        print(f"farm: {error}", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()
+    return FarmError.exit_code
+
+
+def main() -> NoReturn:
+    for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the cores are the workers'
+        os.environ.setdefault(threads, "1")
+    exit_code = FarmError.exit_code
+    try:
+        exit_code = run(sys.argv[1:])
+        sys.stdout.flush()
+    finally:
+        if link := sys.modules.get("farm.workers.link"):
+            link.LINK.close(exiting=True)
+        os._exit(exit_code)  # Ray's own farewells take over a second, and nothing needs them

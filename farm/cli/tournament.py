@@ -1,0 +1,66 @@
+"""`farm tournament`, `ratings` and `play`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from farm.cli.common import PLAYING, POOL, GameName, Games, command
+
+if TYPE_CHECKING:
+    from farm import Farm
+    from farm.result import Result
+
+Anchors = Annotated[
+    list[str] | None, Option("--anchor", metavar="VERSION=ELO", help="Fix a version's rating.")
+]
+
+
+def read_anchors(texts: list[str] | None) -> dict[str, float]:
+    from farm.errors import InputError
+
+    try:
+        return {version: float(elo) for version, elo in (text.rsplit("=", 1) for text in texts or [])}
+    except ValueError:
+        raise InputError("write --anchor VERSION=ELO, such as --anchor greedy=0") from None
+
+
+@command(PLAYING)
+def tournament(
+    farm: "Farm",
+    game: GameName,
+    versions: Annotated[
+        list[str] | None, Argument(metavar="[VERSION]...", help="By default the game's own bots.")
+    ] = None,
+    games: Games = None,
+    gauntlet: Annotated[
+        str | None, Option(metavar="VERSION", help="Play only this version against the others.")
+    ] = None,
+    anchor: Anchors = None,
+    **settings: Any,
+) -> "Result":
+    """Play a round robin; print Elo and head-to-head."""
+    return farm.tournament(
+        game, *versions or [], games=games, gauntlet=gauntlet, anchors=read_anchors(anchor), **settings
+    )
+
+
+@command(POOL)
+def ratings(farm: "Farm", game: GameName, anchor: Anchors = None, **settings: Any) -> "Result":
+    """Rate every version on all the stored matches of a pool."""
+    return farm.ratings(game, anchors=read_anchors(anchor), **settings)
+
+
+@command([option for option in PLAYING if option.name not in ("duration", "address", "queue", "detach")])
+def play(
+    farm: "Farm",
+    game: GameName,
+    versions: Annotated[
+        list[str], Argument(metavar="VERSION...", help="By seat; the last takes any seats left.")
+    ],
+    game_seed: Annotated[
+        int | None, Option(metavar="N", help="The game's own seed, which picks the map.")
+    ] = None,
+    **settings: Any,
+) -> "Result":
+    """Play one unrated match, with the bots' output shown."""
+    return farm.play(game, *versions, game_seed=game_seed, **settings)

@@ -1,0 +1,51 @@
+"""Turns an error from importing or compiling a user's code into a few lines about the user's own file."""
+
+import os
+import re
+import traceback
+
+from numba.core.errors import NumbaError
+
+from farm.code.cache import Unit
+from farm.code.frozen import Code
+from farm.errors import InputError
+
+LONGEST = 14  # lines of numba's explanation
+FROZEN_FOLDER = re.compile(r'[^\s"(]*code/[0-9a-f]{24}/')
+FROZEN_PLACE = re.compile(FROZEN_FOLDER.pattern + r'([^"\n]+?)(?:", line | \()(\d+)')
+NOISE = re.compile(r"Failed in nopython mode|During:|raised from|<source elided>|\s*\^?$")
+
+
+def as_written(text: str, folder: str = "") -> str:
+    """The text with paths into the cache put back as the user knows them."""
+    return FROZEN_FOLDER.sub(lambda _: os.path.join(folder, ""), text)
+
+
+def complaint(error: BaseException, unit: Unit) -> str:
+    code = unit.bot or unit.game
+    if not isinstance(code, Code):
+        return "".join(traceback.format_exception(error))
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    if isinstance(error, NumbaError):
+        places, explanation = FROZEN_PLACE.findall(text), _numba_explanation(text)
+    else:
+        places = FROZEN_PLACE.findall("".join(traceback.format_tb(error.__traceback__)))[::-1]
+        explanation = text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
+    if isinstance(error, EOFError):
+        explanation += "\nIt reads its input on being imported. Add a contest bot with `farm add --cmd`."
+    for name, line in places:
+        if name in code.files:
+            source = code.files[name].decode(errors="replace").splitlines()[int(line) - 1].strip()
+            return (
+                f"{os.path.join(unit.folder, name)}:{line}: {as_written(explanation)}\n    {line} | {source}"
+            )
+    return f"{os.path.join(unit.folder, code.entry)}: {as_written(explanation)}"
+
+
+def _numba_explanation(text: str) -> str:
+    innermost = re.split(r'\n\s*File "', text)[0]
+    innermost = re.sub(
+        r"Record\(.*?;\d+;(?:True|False)\)(?=[^;]*(?:Record\(|$))", "Record", innermost, flags=re.M
+    )
+    lines = [line.rstrip()[:200] for line in innermost.splitlines() if not NOISE.match(line.strip())]
+    return "numba cannot compile this. " + "\n".join(lines[:LONGEST])

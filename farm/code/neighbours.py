@@ -1,0 +1,74 @@
+"""Freezes a Python file together with the neighbouring modules that it imports and data files that it names."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+import sim
+from farm.code.frozen import Code
+from farm.errors import InputError
+
+SIM = Path(sim.__file__).parent
+NEVER_DATA = ("farm.db", "farm.toml")
+
+
+def means_our_sim(module: str, names: Sequence[str] | None) -> bool:
+    """Whether an import is of the farm's `sim`, even with a file of the user's called sim.py beside it."""
+    if module == "sim" and names:
+        return all(name in sim.__all__ or _modules(SIM, [name]) for name in names)
+    return module.startswith("sim.") and bool(_modules(SIM, module.split(".")[1:2]))
+
+
+def freeze_python(path: Path) -> Code:
+    root, found, waiting = path.parent, {path.name}, [path.name]
+    while waiting:
+        name = waiting.pop()
+        for needed in set(_needs(root, name)) - found:
+            found.add(needed)
+            if needed.endswith(".py"):
+                waiting.append(needed)
+    return Code.read(root, found, path.name)
+
+
+def _needs(root: Path, name: str) -> Iterator[str]:
+    try:
+        tree = ast.parse((root / name).read_bytes(), name)
+    except SyntaxError as error:
+        raise InputError(
+            f"{root / name}:{error.lineno}: {error.msg}\n    {(error.text or '').strip()}"
+        ) from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {root / name} as Python: {error}") from None
+    package = PurePosixPath(name).parent.parts
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                if not means_our_sim(alias.name, None):
+                    yield from _modules(root, alias.name.split("."))
+        elif isinstance(node, ast.ImportFrom):
+            names = [alias.name for alias in node.names]
+            if node.level or not means_our_sim(node.module or "", names):
+                base = package[: len(package) - node.level + 1] if node.level else ()
+                for imported in names:
+                    yield from _modules(
+                        root, [*base, *filter(None, (node.module or "").split(".")), imported]
+                    )
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and _may_be_data(node.value):
+            for folder in {package, ()}:
+                if root.joinpath(*folder, node.value).is_file():
+                    yield PurePosixPath(*folder, node.value).as_posix()
+
+
+def _modules(root: Path, parts: Sequence[str]) -> list[str]:
+    """The files under `root` that importing this dotted name would run."""
+    stems = ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
+    return [
+        name for stem in stems for name in (f"{stem}/__init__.py", f"{stem}.py") if (root / name).is_file()
+    ]
+
+
+def _may_be_data(text: str) -> bool:
+    if len(text) > 120 or not text.isprintable() or "." not in text or text.endswith(".py"):
+        return False
+    path = PurePosixPath(text)
+    return not (path.is_absolute() or path.name.startswith((".", *NEVER_DATA)) or ".." in path.parts)

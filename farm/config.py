@@ -1,0 +1,89 @@
+"""`farm.toml`: where games are declared, the shipped ones just as a user's."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+import strategies
+from farm.errors import InputError, unknown
+from sim.constants import Value
+
+FILE = "farm.toml"
+
+
+class GameConfig(BaseModel):
+    """One `[games.NAME]` table. One of `module`, `path` and `command` says what plays the game."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    about: str = ""
+    module: str | None = None  # an installed simulator
+    path: str | None = None  # a simulator's file
+    command: str | None = None  # a referee
+    protocol: Literal["cgarena", "psyleague", "brutaltester"] | None = None
+    seats: int | list[int] | None = None
+    files: list[str] = []
+    viewer: str | None = None
+    build: str | None = None  # templates for a bot in another language
+    run: str | None = None
+    timeout: PositiveFloat | None = None
+    presets: dict[str, dict[str, Value]] = {}
+    bots: dict[str, str] = {}  # name -> FILE[:constant=value,...]
+    starter: str | None = None
+    field: list[str] = []
+    games: PositiveInt = Field(default=1000)
+
+
+class Config:
+    """The games that can be played in one working directory."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        tables: dict[str, dict[str, Any]] = {}
+        for file in [*sorted(Path(strategies.__file__).parent.glob(f"*/{FILE}")), folder / FILE]:
+            for name, table in _read(file).items():
+                bots = {bot: str(file.parent / spec) for bot, spec in table.get("bots", {}).items()}
+                # A table adds to a shipped game of the same name, unless it brings rules of its own.
+                base = {} if table.keys() & {"module", "path", "command"} else tables.get(name, {})
+                tables[name] = base | table | {"bots": base.get("bots", {}) | bots}
+        self.games = {name: GameConfig(**table) for name, table in tables.items()}
+        for name, game in self.games.items():
+            if sum(source is not None for source in (game.module, game.path, game.command)) != 1:
+                raise InputError(
+                    f"{FILE}: [games.{name}] needs either `path` (a simulator) or `command` (a referee)"
+                )
+
+    def __getitem__(self, name: str) -> GameConfig:
+        if name not in self.games:
+            raise unknown("game", name, self.games)
+        return self.games[name]
+
+
+def _read(file: Path) -> dict[str, dict[str, Any]]:
+    if not file.exists():
+        return {}
+    try:
+        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, OSError) as error:
+        hint = (
+            "; write paths with / or in 'single quotes'" if "\\" in str(error) or "hex" in str(error) else ""
+        )
+        raise InputError(f"{file}: {error}{hint}") from None
+    for key in document.keys() - {"games"}:
+        raise InputError(f"{file}: {unknown('table', key, ['games'])}")
+    games = document.get("games", {})
+    if not isinstance(games, dict) or not all(isinstance(table, dict) for table in games.values()):
+        raise InputError(f"{file}: each game is a table of its own, such as [games.mine]")
+    for name, table in games.items():
+        for key in table.keys() - GameConfig.model_fields.keys():
+            raise InputError(f"{file}: [games.{name}] has {unknown('key', key, GameConfig.model_fields)}")
+        try:
+            GameConfig(**table)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{file}: [games.{name}] {first['loc'][0]}: {first['msg'].lower()}") from None
+    return games

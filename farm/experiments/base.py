@@ -1,0 +1,111 @@
+"""What an experiment is, and the session through which it plays."""
+
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from farm.result import Block, Result
+
+if TYPE_CHECKING:
+    from farm.catalogue import Catalogue
+    from farm.games import Pool
+    from farm.rounds import Dealer, Played, Rounds
+
+
+UNLIMITED = 10**12  # games, for a run that only time or a stop will end
+
+
+class OutOfTime(Exception):
+    """The run's `--for` has passed. An experiment lets it through, and is concluded as it stands."""
+
+
+class Session(Protocol):
+    """Rounds are launched in order and taken in that same order, whichever finish first.
+
+    A round is stored when it is taken. When a run is resumed, its experiment plays again from the start and
+    the stored rounds are served from the database, so it must launch the same rounds given the same results.
+    """
+
+    seed: int
+    dealer: "Dealer"
+
+    def launch(self, count: int, make: Callable[[np.ndarray], "Rounds"]) -> None:
+        """Queues rounds, and returns at once. `make(numbers)` deals any part of `range(count)`, when needed."""
+
+    def take(self, count: int) -> "Played":
+        """Waits for the next `count` rounds."""
+
+    def stream(self, count: int) -> Iterator["Played"]:
+        """Takes the next `count` rounds in pieces of any size, as they come."""
+
+    def drop(self) -> None:
+        """Forgets the rounds that were launched and not taken."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conclusion(Result):
+    """What an experiment has found. The runner fills these fields, and adds notes on any faults."""
+
+    run: int = 0
+    games: int = 0
+
+    def headline(self) -> str:
+        """One short line, for plain progress and the list of runs."""
+        return next(
+            (block.splitlines()[0] for block in self.blocks() if block and isinstance(block, str)), ""
+        )
+
+    def standings(self) -> Sequence[Block]:
+        """What the progress display shows while the run goes on."""
+        return self.blocks()[:1]
+
+
+C = TypeVar("C", bound=Conclusion)
+
+
+@dataclass(kw_only=True)
+class Experiment(ABC, Generic[C]):
+    """The fields are the resolved arguments, stored with the run: versions, pools, and what JSON can hold.
+
+    State that play builds up is set in `__post_init__`. The class lives in the module named by its `kind`.
+    """
+
+    kind: ClassVar[str]
+    conclusion: ClassVar[type[Conclusion]]
+    method: ClassVar[int] = (
+        1  # rises when the same arguments would play other rounds; an old run then cannot resume
+    )
+    repeatable: ClassVar[bool] = (
+        True  # if not, a resumed run goes on from the pool and is served no stored rounds
+    )
+    ends_on_failure: ClassVar[bool] = True  # whether a version that always fails ends the run
+
+    pool: "Pool"
+    games: int  # the most that it will play, for the progress display
+
+    @abstractmethod
+    def play(self, session: Session) -> None: ...
+
+    @abstractmethod
+    def conclude(self) -> C:
+        """The findings so far. Called during `session.take`, for the progress display, and at the end."""
+
+    @abstractmethod
+    def announce(self) -> str:
+        """One line for the start of the run: what it plays, and about what Elo difference it can detect."""
+
+    def keep(self, conclusion: C, catalogue: "Catalogue") -> C:
+        """Acts on the final conclusion, as by naming a winner. After a kill it may be called again."""
+        return conclusion
+
+
+def experiment_class(kind: str) -> type[Experiment]:
+    module = importlib.import_module(f"farm.experiments.{kind}")
+    classes = (
+        value for value in vars(module).values() if isinstance(value, type) and issubclass(value, Experiment)
+    )
+    return next(found for found in classes if getattr(found, "kind", None) == kind)

@@ -1,0 +1,78 @@
+"""A round robin, or a gauntlet of one version against the rest."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from farm.experiments.base import UNLIMITED, Experiment, Session
+from farm.rounds import Rounds
+from farm.seatings import line_ups
+from farm.seeds import Purpose
+from farm.standings import Scoresheet, Standings
+from farm.versions import Version
+
+ENOUGH_SEEDS = 30  # for intervals that are clustered by seed
+FEW_LINE_UPS = 6
+ELO_NOISE = 400 / math.log(10) * 2  # the standard error in Elo of one even game
+Z95 = 1.96
+
+
+@dataclass(kw_only=True)
+class Tournament(Experiment[Standings]):
+    kind = "tournament"
+    conclusion = Standings
+
+    versions: list[Version]
+    gauntlet: bool = False  # the first version sits at every table
+    anchors: dict[str, float] = field(default_factory=dict)  # by name
+
+    def __post_init__(self) -> None:
+        self._size = min(len(self.versions), max(self.pool.game.seats))
+        self._sheet = Scoresheet(max(self.pool.game.seats))
+
+    def announce(self) -> str:
+        plan = f"{'a gauntlet' if self.gauntlet else 'a round robin'} of {len(self.versions)} versions at {self.pool.game.name}"
+        if self.games >= UNLIMITED:
+            return f"{plan}."
+        gap = Z95 * ELO_NOISE * math.sqrt((len(self.versions) - 1) / self.games)
+        return f"{plan}, {self.games:,} games. It can tell gaps of about {gap:.0f} Elo."
+
+    def play(self, session: Session) -> None:
+        count = session.dealer.rounds_for(self.games, self._size)
+        tables, per_seed = self._design(count)
+
+        def make(numbers: np.ndarray) -> Rounds:
+            seated = tables[numbers % len(tables)]
+            if (
+                len(self.pool.game.seats) > 1
+            ):  # a small table seats only the first of a line-up, so all take turns
+                turning = np.arange(self.gauntlet, self._size)
+                turned = self.gauntlet + (
+                    turning + (numbers // len(tables) + numbers % len(tables))[:, None]
+                ) % len(turning)
+                seated[:, turning] = np.take_along_axis(seated, turned, axis=1)
+            return session.dealer.deal(self.versions, seated, Purpose.RATING, numbers // per_seed)
+
+        session.launch(count, make)
+        for played in session.stream(count):
+            self._sheet.add(played)
+
+    def conclude(self) -> Standings:
+        return self._sheet.standings([version.name for version in self.versions], self.anchors)
+
+    def _design(self, rounds: int) -> tuple[np.ndarray, int]:
+        """The cycle of line-ups, and how many of them share a seed.
+
+        All share each seed if the budget allows. Otherwise each seed is met by every version once, since a few
+        seeds say little however many games are played on them.
+        """
+        others, size = len(self.versions) - self.gauntlet, self._size - self.gauntlet
+        tables = line_ups(others, size, rounds)
+        if self.gauntlet:
+            tables = np.insert(tables + 1, 0, 0, axis=1)
+        different = math.comb(others, size)
+        all_share = rounds >= ENOUGH_SEEDS * different or (different <= FEW_LINE_UPS and self._size == 2)
+        return tables, different if all_share and (
+            self.games < UNLIMITED or different <= FEW_LINE_UPS
+        ) else max(1, others // size)

@@ -1,0 +1,52 @@
+"""Plays matches in this process and stores nothing: for tests, benchmarks and looking inside a match."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from db.database import MEMORY
+from farm.api.workspace import Workspace
+from farm.catalogue import Spec
+from farm.machine import memory_allowance
+from farm.versions import Version
+from farm.workers.arena import SimulatorArena
+from farm.workers.batch import Terms
+from sim.constants import Value
+from sim.results import Results
+
+
+class Local:
+    """A simulator with its compiled code loaded. `table` has the state, views, actions and memories."""
+
+    def __init__(
+        self,
+        game: str,
+        preset: str | None = None,
+        options: Mapping[str, Value | str] | None = None,
+        folder: str | os.PathLike = ".",
+    ) -> None:
+        farm = Workspace(MEMORY, folder, quiet=True)
+        self.catalogue = farm.catalogue(game)
+        self.pool = self.catalogue.game.pool(preset, options)
+        self.arena = SimulatorArena(
+            self.pool.game, Terms("", str(farm.folder), memory_allowance(), show_output=True)
+        )
+        self.table = self.arena.table
+        self._versions: dict[Spec, Version] = {}
+
+    def play(self, seats: Sequence[Spec], seeds: ArrayLike) -> Results:
+        """A match for each seed, with these versions in the seats."""
+        if new := [spec for spec in dict.fromkeys(seats) if spec not in self._versions]:
+            self._versions.update(zip(new, self.catalogue.resolve(new), strict=True))
+        entrants = [
+            (self._versions[spec].code, self.pool.constants_of(self._versions[spec].constants))
+            for spec in seats
+        ]
+        seeds = np.atleast_1d(np.asarray(seeds, np.int64))
+        results = Results.empty(len(seeds), self.table.seats)
+        self.arena.prepare(entrants)
+        seating = np.broadcast_to(np.arange(len(seats)), results.seats.shape)
+        self.arena.play(self.pool.options, entrants, seeds, seating, results)
+        return results

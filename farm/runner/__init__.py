@@ -1,0 +1,1 @@
+"""The one runner: it plays any experiment, stores its rounds, shows its progress and resumes it."""

@@ -1,0 +1,205 @@
+"""Cuts launched rounds into batches for the workers, and hands the results back in launch order."""
+
+import math
+import queue
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from farm.code.frozen import Code
+from farm.games import Game
+from farm.rounds import EMPTY, Played, Rounds
+from farm.workers.batch import Batch, Reply, Terms
+from farm.workers.fleet import Fleet, Hand
+from sim.results import Results
+
+BATCH_SECONDS = 0.15  # long enough to hide the cost of a call, short enough to stop promptly
+SHORTEST_BATCH_SECONDS = 0.02
+CALLS_A_SECOND = 400  # what the driver is asked to handle; with many workers, batches grow instead
+GROWTH = 4
+MOST_IN_A_BATCH = 8000
+MOST_AHEAD = 1_000_000  # matches dealt and not yet handed back, as behind one that hangs
+
+
+@dataclass
+class Launch:
+    make: Callable[[np.ndarray], Rounds]
+    start: int
+    stop: int
+
+    def deal(self, most: int) -> Rounds:
+        count = min(most, self.stop - self.start)
+        self.start += count
+        return self.make(np.arange(self.start - count, self.start))
+
+
+@dataclass
+class _Chunk:
+    """Whole rounds, played in one batch, or in several if even one round takes long."""
+
+    rounds: Rounds
+    parts: dict[int, Results] = field(default_factory=dict)  # by first match
+    done: int = 0
+    dropped: bool = False
+
+
+@dataclass(frozen=True)
+class _Span:
+    chunk: _Chunk
+    start: int
+    stop: int
+
+
+@dataclass
+class _Load:
+    batches: int = 0
+    has: set[str] = field(default_factory=set)  # the keys of what it has been sent
+
+
+class Dispatcher:
+    def __init__(self, fleet: Fleet, terms: Terms) -> None:
+        self.fleet, self.terms = fleet, terms
+        self.core_seconds = 0.0
+        self.matches_played = 0
+        self._launches: deque[Launch] = deque()
+        self._chunks: deque[_Chunk] = deque()
+        self._unsent: deque[_Span] = deque()
+        self._finished: Played | None = None  # what is left of the oldest chunk
+        self._loads: dict[Hand, _Load] = {}
+        self._replies: queue.SimpleQueue[tuple[Hand, _Span, Future]] = queue.SimpleQueue()
+        self._recent_matches = self._recent_seconds = 0.0
+        self._largest = 0
+        self._per_round = 2.0
+        self._ahead = 0
+        self._hungry = False  # whether there is new work, or new room for it
+
+    def launch(self, launch: Launch) -> None:
+        self._launches.append(launch)
+        self._hungry = True
+
+    def drop(self) -> None:
+        for chunk in self._chunks:
+            chunk.dropped = True
+        self._launches, self._chunks, self._unsent, self._finished, self._ahead = (
+            deque(),
+            deque(),
+            deque(),
+            None,
+            0,
+        )
+
+    @property
+    def seconds_per_match(self) -> float | None:
+        return self._recent_seconds / self._recent_matches if self._recent_matches else None
+
+    def pop(self, most: int) -> Played | None:
+        """The oldest rounds, up to `most`, if they are finished."""
+        if self._finished is None and self._chunks and self._chunks[0].done == self._chunks[0].rounds.matches:
+            chunk = self._chunks.popleft()
+            parts = [chunk.parts[start] for start in sorted(chunk.parts)]
+            self._finished = Played(chunk.rounds, parts[0] if len(parts) == 1 else Results.join(parts))
+            self._ahead -= chunk.done
+        if (played := self._finished) is None:
+            return None
+        self._finished = played.cut(most, len(played)) if most < len(played) else None
+        return played.cut(0, min(most, len(played)))
+
+    def pump(self, wait: float) -> None:
+        """Gives work to whoever has room, then takes in what has come back, waiting that long for the first."""
+        self._feed()
+        try:
+            self._absorb(*self._replies.get(timeout=wait))
+            while True:
+                self._absorb(*self._replies.get_nowait())
+        except queue.Empty:
+            pass
+
+    def keep_busy(self) -> None:
+        """Sees to the workers without waiting, for when the driver has results in hand."""
+        if self.fleet.queue > 1 and (self._hungry or not self._replies.empty()):
+            self.pump(0)
+            self._feed()
+
+    def _feed(self) -> None:
+        self._hungry = False
+        if not (self._unsent or self._launches):
+            return
+        hands = self.fleet.hands()
+        for depth in range(self.fleet.queue):
+            for hand in hands:
+                load = self._loads.get(hand) or self._loads.setdefault(hand, _Load())
+                if load.batches <= depth:
+                    if (span := self._next_span(len(hands), depth)) is None:
+                        return
+                    self._send(hand, load, span)
+
+    def _next_span(self, workers: int, depth: int) -> _Span | None:
+        """The next matches to play. None are queued behind others if that could leave a worker idle."""
+        waiting = sum(launch.stop - launch.start for launch in self._launches) * self._per_round
+        waiting += sum(span.stop - span.start for span in self._unsent)
+        each = self.seconds_per_match
+        if depth and (each is None or (each > BATCH_SECONDS and waiting < 4 * workers)):
+            return None
+        size = 1
+        if each is not None:
+            each = max(each, 1e-7)
+            usual = max(BATCH_SECONDS, workers / CALLS_A_SECOND) / each
+            share = max(waiting / (2 * workers), SHORTEST_BATCH_SECONDS / each)
+            size = max(1, int(min(usual, share, GROWTH * self._largest, MOST_IN_A_BATCH)))
+        if not self._unsent:
+            if not self._launches or self._ahead > MOST_AHEAD:
+                return None
+            self._deal(math.ceil(size / self._per_round))
+        span = self._unsent.popleft()
+        if span.stop - span.start >= 2 * size:
+            self._unsent.appendleft(_Span(span.chunk, span.start + size, span.stop))
+            return _Span(span.chunk, span.start, span.start + size)
+        return span
+
+    def _deal(self, count: int) -> None:
+        rounds = self._launches[0].deal(count)
+        if self._launches[0].start == self._launches[0].stop:
+            self._launches.popleft()
+        self._per_round = rounds.matches / len(rounds)
+        self._ahead += rounds.matches
+        self._chunks.append(_Chunk(rounds))
+        self._unsent.append(_Span(self._chunks[-1], 0, rounds.matches))
+
+    def _send(self, hand: Hand, load: _Load, span: _Span) -> None:
+        rounds = span.chunk.rounds
+        pool, seating = rounds.pool, rounds.seating[span.start : span.stop]
+        used = np.unique(seating[seating != EMPTY])
+        versions = [rounds.versions[index] for index in used.tolist()]
+        needed: dict[str, Game | Code] = {
+            pool.hash: pool.game,
+            **{one.code.hash: one.code for one in versions},
+        }
+        parcel = {key: item for key, item in needed.items() if key not in load.has}
+        entrants = [(version.code.hash, pool.constants_of(version.constants)) for version in versions]
+        seeds = rounds.seeds[rounds.round_of_match[span.start : span.stop]]
+        seating = np.where(seating == EMPTY, EMPTY, np.searchsorted(used, seating)).astype(np.int32)
+        load.has.update(parcel)
+        load.batches += 1
+        reply = hand.submit(Batch(self.terms, parcel, pool.hash, pool.options, entrants, seeds, seating))
+        reply.add_done_callback(lambda done: self._replies.put((hand, span, done)))
+
+    def _absorb(self, hand: Hand, span: _Span, future: "Future[Reply | None]") -> None:
+        self._loads[hand].batches -= 1
+        self._hungry = True
+        reply, count = future.result(), span.stop - span.start
+        if reply is None:
+            self._loads[hand].has.clear()
+            if not span.chunk.dropped:
+                self._unsent.appendleft(span)
+            return
+        span.chunk.parts[span.start] = reply.results
+        span.chunk.done += count
+        self.core_seconds += reply.seconds
+        self.matches_played += count
+        self._largest = max(self._largest, count)
+        fading = 1 - 0.1 / max(1, self.fleet.size)
+        self._recent_matches = self._recent_matches * fading + count
+        self._recent_seconds = self._recent_seconds * fading + reply.seconds

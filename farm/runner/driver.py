@@ -1,0 +1,163 @@
+"""Drives one run from its claim to its conclusion, whatever ends it."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Generic
+
+from db import runs
+from db.database import StorageError
+from farm import signals
+from farm.catalogue import Catalogue
+from farm.errors import FarmError, Interrupted
+from farm.experiments.base import UNLIMITED, C, Experiment, OutOfTime
+from farm.result import duration
+from farm.rounds import Played, Rounds
+from farm.runner.dispatcher import Dispatcher
+from farm.runner.faults import Faults
+from farm.runner.progress import Progress
+from farm.runner.recorder import Recorder, groups
+from farm.runner.session import RunnerSession, Witness
+
+WRITE_SECONDS = 0.25
+MOST_UNWRITTEN = 20_000  # matches
+LOOK_SECONDS = 1.0
+LOOKING_SHARE = 0.02  # of the driver's time, for the findings so far
+ESTIMATE_AFTER_SECONDS = 2.0
+
+
+class Driver(Witness, Generic[C]):
+    def __init__(
+        self,
+        experiment: Experiment[C],
+        recorder: Recorder,
+        progress: Progress,
+        budget: float | None,
+        database_option: str,
+    ) -> None:
+        self.experiment, self.recorder, self.progress, self.budget = experiment, recorder, progress, budget
+        self.run = recorder.claim()
+        self.stored_rounds = self.run.rounds if experiment.repeatable else 0
+        self.games = 0 if experiment.repeatable else self.run.games
+        self.resume_command = f"farm resume {self.run.id}{database_option}"
+        self._faults = Faults(database_option)
+        self._dispatcher: Dispatcher | None = None
+        self._unwritten: list[Played] = []
+        self._unwritten_matches = 0
+        self._began: float | None = None  # when the first new match came back
+        self._written = self._next_look = time.monotonic()
+        self._estimated = False
+        self._standings = self._headline = ""
+
+    def drive(
+        self, dispatch: Callable[[], contextlib.AbstractContextManager[Dispatcher]], catalogue: Catalogue
+    ) -> C:
+        try:
+            with signals.deferred():
+                self._play(dispatch)
+                self._write()
+                self._faults.check(self.experiment.ends_on_failure, at_the_end=True)
+                conclusion = self.experiment.keep(self._conclusion(), catalogue)
+                self._write(state=runs.FINISHED, **self._findings(conclusion))
+                return conclusion
+        except (KeyboardInterrupt, Interrupted):
+            self._write_at_the_end(state=runs.STOPPED, **self._findings(self._conclusion()))
+            raise Interrupted(
+                f"Stopped after {self.games:,} games, which are kept. To go on: {self.resume_command}"
+            ) from None
+        except StorageError as error:
+            self._write_at_the_end(state=runs.STOPPED, error=str(error))
+            raise FarmError(
+                f"{error}\nWhat was stored is kept. Once that is mended: {self.resume_command}"
+            ) from error
+        except BaseException as error:
+            self._write_at_the_end(state=runs.FAILED, error=str(error))
+            raise
+
+    def replay(self, rounds: Rounds, first_number: int) -> Played:
+        return self.recorder.replay(rounds, first_number)
+
+    def taken(self, played: Played, is_new: bool) -> None:
+        self.games += played.rounds.matches
+        if is_new:
+            self._unwritten.append(played)
+            self._unwritten_matches += played.rounds.matches
+        else:
+            self._faults.add(played)
+
+    def tick(self, between_takes: bool) -> None:
+        if signals.heard() or self.recorder.stop_asked:
+            raise Interrupted
+        now = time.monotonic()
+        if self._began is None and self._dispatcher and self._dispatcher.matches_played:
+            self._began = now
+        if now - self._written > WRITE_SECONDS or self._unwritten_matches > MOST_UNWRITTEN:
+            self._write(**self._look())
+            self._faults.check(self.experiment.ends_on_failure)
+            self._show()
+        if between_takes and self.budget and self.run.seconds + self._elapsed() > self.budget:
+            raise OutOfTime
+
+    def _play(self, dispatch: Callable[[], contextlib.AbstractContextManager[Dispatcher]]) -> None:
+        try:
+            with dispatch() as self._dispatcher, contextlib.suppress(OutOfTime):
+                self.experiment.play(
+                    RunnerSession(self.experiment.pool, self.run.seed, self._dispatcher, self)
+                )
+        finally:
+            self.progress.end()
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._began if self._began else 0.0
+
+    def _conclusion(self) -> C:
+        found = self.experiment.conclude()
+        return replace(found, run=self.run.id, games=self.games, notes=[*found.notes, *self._faults.notes()])
+
+    @staticmethod
+    def _findings(conclusion: C) -> dict[str, Any]:
+        return {"conclusion": conclusion.to_json(), "headline": conclusion.headline()}
+
+    def _look(self) -> dict[str, Any]:
+        """The findings so far, for the display and the live pages, as often as they are cheap."""
+        started = time.monotonic()
+        if started < self._next_look or not self._unwritten:
+            return {}
+        conclusion = self._conclusion()
+        self._standings, self._headline = "\n".join(map(str, conclusion.standings())), conclusion.headline()
+        findings = self._findings(conclusion)
+        self._next_look = started + max(LOOK_SECONDS, (time.monotonic() - started) / LOOKING_SHARE)
+        return findings
+
+    def _write(self, patient: bool = True, **columns: Any) -> None:
+        played = list(groups(self._unwritten))
+        core_seconds = self.run.core_seconds + (self._dispatcher.core_seconds if self._dispatcher else 0)
+        self.recorder.write(
+            played, patient, seconds=self.run.seconds + self._elapsed(), core_seconds=core_seconds, **columns
+        )
+        self._unwritten, self._unwritten_matches, self._written = [], 0, time.monotonic()
+        for piece in played:
+            self._faults.add(piece)
+
+    def _write_at_the_end(self, **columns: Any) -> None:
+        with contextlib.suppress(StorageError, FarmError):  # the error that ended the run is the one to show
+            self._write(patient=False, **columns)
+
+    def _show(self) -> None:
+        elapsed, dispatcher = self._elapsed(), self._dispatcher
+        if dispatcher is None or elapsed < WRITE_SECONDS:
+            return
+        rate = dispatcher.matches_played / elapsed
+        if elapsed < 10 * (dispatcher.seconds_per_match or 0) or elapsed < 2 * ESTIMATE_AFTER_SECONDS:
+            rate = dispatcher.fleet.size / max(dispatcher.seconds_per_match or 0, 1e-6)  # too early to count
+        planned = self.experiment.games if self.experiment.games < UNLIMITED else None
+        limits = [max(0, planned - self.games) / rate] if planned else []
+        limits += [max(0, self.budget - self.run.seconds - elapsed)] if self.budget else []
+        left = min(limits, default=None)
+        if not self._estimated and left is not None and elapsed > ESTIMATE_AFTER_SECONDS:
+            self._estimated = True
+            self.progress.say(
+                f"Expected to take up to about {duration(elapsed + left)} on {dispatcher.fleet.size} workers."
+            )
+        self.progress.show(self.games, planned, rate, left, self._standings, self._headline)
