@@ -68,6 +68,14 @@ class Setup:
             self.budget = None
         return games
 
+    def build_seconds(self, version: Version) -> float:
+        """What it costs to try one more set of this version's constants: nothing, unless they are compiled in."""
+        if not (version.code.recipe or {}).get("marked"):
+            return 0.0
+        from farm.external.programs import build_seconds
+
+        return build_seconds(version)
+
     @contextmanager
     def scratch(self) -> Iterator[Session]:
         """A session that stores nothing, for measuring before a run. What is decided by it goes in the arguments."""
