@@ -164,15 +164,6 @@ logs = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
-imported = Table(
-    "imported",
-    metadata,
-    Column("pool_id", Id, primary_key=True),
-    Column("digest", BigInteger, primary_key=True),
-    Column("copies", Integer, nullable=False),
-    sqlite_with_rowid=False,
-)
-
 summaries = Table(
     "summaries",
     metadata,

@@ -120,3 +120,7 @@ def all_pools(connection: Connection, game: str | None = None) -> Sequence[Row]:
 
 def add_pool(connection: Connection, **columns: Any) -> int:
     return connection.execute(insert(pools).values(columns).returning(pools.c.id)).scalar_one()
+
+
+def amend_pool(connection: Connection, id_: int, **columns: Any) -> None:
+    connection.execute(update(pools).where(pools.c.id == id_).values(columns))

@@ -98,6 +98,11 @@ class Game:
     def simulator(self) -> str | Code | None:
         return None if self.referee else self.module or self.code
 
+    @property
+    def is_playable(self) -> bool:
+        """False for a game that is known only from imported matches."""
+        return bool(self.referee or self.simulator)
+
     def pool(self, preset: str | None = None, options: Mapping[str, Value | str] | None = None) -> "Pool":
         """The pool under a preset and further options.
 

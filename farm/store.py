@@ -1,5 +1,6 @@
 """Turns code, versions and pools into rows and back."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,10 +36,15 @@ def load_code(connection: Connection, code_id: int) -> tuple[Code, dict[str, Any
 
 
 def save_pool(connection: Connection, pool: Pool) -> int:
-    if row := queries.find_pool(connection, pool.hash):
+    game, row = pool.game, queries.find_pool(connection, pool.hash)
+    if row and (not game.is_playable or row.definition == json.loads(json.dumps(game.to_json()))):
         return row.id
-    game = pool.game
     code_id = save_code(connection, game.code, {}) if game.code else None
+    if (
+        row
+    ):  # the same rules, with another timeout or presets; or the game itself, where an import left its name
+        queries.amend_pool(connection, row.id, definition=game.to_json(), code_id=code_id)
+        return row.id
     columns = {"game": game.name, "rules": game.rules, "options": pool.options, "definition": game.to_json()}
     return queries.add_pool(connection, hash=pool.hash, code_id=code_id, **columns)
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -204,7 +205,7 @@ class Table:
         return DONE
 
     def _note(self, error: BaseException) -> None:
-        if isinstance(error, KeyboardInterrupt):
+        if isinstance(error, KeyboardInterrupt) and callable(signal.getsignal(signal.SIGINT)):  # else a bot's
             self._interrupt = error
         if isinstance(error, Fault):
             status, cause = error.status, str(error)

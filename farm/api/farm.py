@@ -12,5 +12,6 @@ class Farm(Workspace):
 
     from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
     from farm.api.history import resume, run, runs, stop
+    from farm.api.machine import down, up
     from farm.api.matches import play
     from farm.api.tournament import ratings, tournament

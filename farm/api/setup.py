@@ -46,6 +46,10 @@ class Setup:
             LINK.start_early(settings.get("address"), settings.get("workers") or usable_cores())
         self.catalogue = farm.catalogue(game if isinstance(game, str) else game.game)
         self.game = self.catalogue.game
+        if not self.game.is_playable:
+            raise InputError(
+                f"{self.game.name} is known only from imported matches; declare it in farm.toml to play it"
+            )
         self.pool = (
             self.game.pool(settings.get("preset"), settings.get("options")) if isinstance(game, str) else game
         )

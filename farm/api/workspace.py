@@ -65,25 +65,26 @@ class Workspace:
         return Config(self.folder)
 
     def catalogue(self, game: str | Game) -> Catalogue:
-        """A game with its versions. Given by name, the game is read afresh, so that no edit is missed."""
+        """A game with its versions."""
         config = self.config
-        game = Game.load(game, config) if isinstance(game, str) else game
+        game = self._game(game, config) if isinstance(game, str) else game
         return Catalogue(self.database, game, config, self.progress.say)
+
+    def _game(self, name: str, config: Config) -> Game:
+        """The game read afresh, so that no edit is missed; or if only the database knows it, as last stored."""
+        if name not in config.games:
+            with self.database_to_read.read() as connection:
+                if rows := queries.all_pools(connection, name):
+                    return store.load_pool(connection, rows[-1].id).game
+        return Game.load(name, config)
 
     def find_pool(
         self, game: str, preset: str | None = None, options: Mapping[str, Value | str] | None = None
     ) -> tuple[int | None, list[str]]:
-        """The id of a game's pool, if it is stored, and notes on its other pools. No stored code is run.
-
-        A game that only the database knows, as one that was imported, is taken as it was last stored.
-        """
-        config = self.config
+        """The id of a game's pool, if it is stored, and notes on its other pools. No stored code is run."""
+        pool = self._game(game, self.config).pool(preset, options)
         with self.database_to_read.read() as connection:
             rows = queries.all_pools(connection, game)
-            known = (
-                store.load_pool(connection, rows[-1].id).game if rows and game not in config.games else None
-            )
-        pool = (known or Game.load(game, config)).pool(preset, options)
         others = [
             spell_all(changes(pool.options, row.options))
             if row.rules == pool.game.rules

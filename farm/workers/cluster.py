@@ -50,6 +50,12 @@ def token_file() -> Path:
     return path
 
 
+def use_token(file: str) -> None:
+    """Makes this process, and the nodes that it starts, present the token in a file."""
+    os.environ.pop("RAY_AUTH_TOKEN", None)
+    os.environ["RAY_AUTH_TOKEN_PATH"] = file
+
+
 def import_ray() -> Any:
     os.environ.update(PRIVATE)
     os.environ.setdefault("RAY_AUTH_MODE", "token")
@@ -97,6 +103,7 @@ def is_connected() -> bool:
 def connect(address: str, host: str | None = None) -> None:
     """Makes this process a driver of the cluster at an address. `host` is this machine's node in it."""
     ray = import_ray()
+    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()  # this process may have met another cluster
     job = ray.job_config.JobConfig()
     _replace(
         job, "_client_job", True

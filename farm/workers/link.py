@@ -1,6 +1,5 @@
 """This process's one connection to Ray, and the node that it starts for itself when there is none to use."""
 
-import os
 import socket
 import threading
 
@@ -31,7 +30,7 @@ class Link:
         if address and self._keeper:
             self.close()
         if address:
-            check_reachable(address)
+            address = check_reachable(address)[1]
         self.start_early(address, cores)
         count = workers or (cores if self._keeper else None)
         return Actors(terms, lambda: self._connect(address), count, keep=True)
@@ -57,8 +56,8 @@ class Link:
             if self._connected:
                 return
             node = None if self._keeper else warm.find()
-            if node and node.token_file:
-                os.environ["RAY_AUTH_TOKEN_PATH"] = node.token_file
+            if node and address in (None, node.address):
+                cluster.use_token(node.token_file)
             cluster.import_ray()
             if self._keeper:
                 cluster.connect(self._keeper.address())
@@ -71,13 +70,14 @@ class Link:
             self._connected = True
 
 
-def check_reachable(address: str) -> None:
-    """Ray would retry for minutes."""
+def check_reachable(address: str) -> tuple[str, str]:
+    """Returns this machine's own host as the cluster sees it, and the address in numbers. Ray would retry for minutes."""
     host, _, port = address.rpartition(":")
     if "://" in address or not host or not port.isdigit() or int(port) > 65535:
         raise InputError(f"{address!r} is not a cluster's address; write HOST:PORT")
     try:
-        socket.create_connection((host.strip("[]"), int(port)), REACH_SECONDS).close()
+        with socket.create_connection((socket.gethostbyname(host), int(port)), REACH_SECONDS) as connection:
+            return connection.getsockname()[0], f"{connection.getpeername()[0]}:{port}"
     except OSError as error:
         raise InputError(
             f"no cluster answers at {address}: {error}; start one there with `farm up --host`"

@@ -115,9 +115,10 @@ class Supervisor:
         return reply
 
     def _watch(self, child: _Child, game: Game) -> Mishap | None:
-        """Waits for the child's reply. Each look charges the time since the last to whoever is acting."""
+        """Waits for the child's reply. Each look charges the time and memory since the last to whoever is acting."""
         allowance = self.terms.allowance(game)
         spent: dict[int, float] = {}
+        grown, held = Counter[int](), 0
         current, looked = PREPARING, time.monotonic()
         while not child.connection.poll(LOOK_SECONDS):
             if not self.wanted():
@@ -126,8 +127,9 @@ class Supervisor:
                 raise EOFError
             match, seat = self.beacon.item(0)
             gap, looked = time.monotonic() - looked, time.monotonic()
+            before, held = held, child.process.memory_info().rss
             if match != current:
-                current, spent = match, {}
+                current, spent, grown = match, {}, Counter()
                 continue
             if match == PREPARING:
                 continue
@@ -137,7 +139,9 @@ class Supervisor:
                 return Mishap(
                     match, seat, Status.TIMEOUT, f"took more than the {limit:g} s allowed for a match"
                 )
-            if child.process.memory_info().rss > self.terms.memory:
+            grown[seat] += held - before
+            if held > self.terms.memory:
+                [(seat, _)] = grown.most_common(1)
                 return Mishap(
                     match, seat, Status.MEMORY, f"took more than {self.terms.memory >> 20} MB of memory"
                 )

@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from farm.machine import state_folder, write_atomically
 from farm.processes import identity, is_alive
+from farm.workers import cluster
 from farm.workers.node import Keeper, NodeSettings
 
 
@@ -19,7 +20,7 @@ class WarmNode:
     address: str  # of its head
     host: str
     cores: int
-    token_file: str | None  # None when the token came from the environment or is this user's own
+    token_file: str
 
 
 def _file() -> Path:
@@ -35,7 +36,8 @@ def find() -> WarmNode | None:
     return node if node and is_alive(node.keeper) else None
 
 
-def start(settings: NodeSettings, token_file: str | None) -> WarmNode:
+def start(settings: NodeSettings, token_file: str) -> WarmNode:
+    cluster.use_token(token_file)
     keeper = Keeper(settings)
     try:
         pid = keeper.process.pid

@@ -28,14 +28,6 @@ def upgrade() -> None:
         sa.UniqueConstraint("hash"),
     )
     op.create_table(
-        "imported",
-        sa.Column("pool_id", Id, nullable=False),
-        sa.Column("digest", sa.BigInteger(), nullable=False),
-        sa.Column("copies", sa.Integer(), nullable=False),
-        sa.PrimaryKeyConstraint("pool_id", "digest"),
-        sqlite_with_rowid=False,
-    )
-    op.create_table(
         "logs",
         sa.Column("match_id", Id, autoincrement=False, nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),

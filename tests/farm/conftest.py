@@ -1,0 +1,126 @@
+"""Fixtures for using the farm as a user would, in an empty directory of the test's own."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+
+from farm import Farm
+from farm.cli import run
+from farm.processes import kill
+
+TOY = Path(__file__).with_name("toy")
+FARM = [sys.executable, "-P", "-m", "farm"]
+PATIENCE = 240  # seconds; only a broken farm takes so long
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test meets the user's database or warm node. The compile cache is shared, since it is keyed by content."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("FARM_DB", "RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"):
+        monkeypatch.setenv(name, "")  # so that it is restored even if the test sets it
+        monkeypatch.delenv(name)
+    with tempfile.TemporaryDirectory(dir="/tmp") as state:  # short, for Ray's sockets
+        monkeypatch.setenv("FARM_STATE", state)
+        yield
+
+
+@pytest.fixture
+def toy(tmp_path):
+    """Puts the games `race` (two seats) and `race4` in the directory, with the bots slow, even and fast."""
+    shutil.copytree(TOY, tmp_path, dirs_exist_ok=True)
+    return tmp_path
+
+
+@pytest.fixture
+def farm(tmp_path):
+    with Farm(folder=tmp_path, quiet=True) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(capfd):
+    """Runs a command in this process. Give `--workers 0` to those that play."""
+
+    def invoke(*words):
+        capfd.readouterr()
+        code = run([str(word) for word in words])
+        return Outcome(code, *capfd.readouterr())
+
+    return invoke
+
+
+@pytest.fixture
+def sql():
+    def query(text, *parameters, db="farm.db"):
+        with closing(sqlite3.connect(db, timeout=60)) as connection, connection:
+            return connection.execute(text, parameters).fetchall()
+
+    return query
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+class Processes:
+    """Runs commands as real processes. All that they start inherit a mark, by which they are found."""
+
+    wait_until = staticmethod(wait_until)
+
+    def __init__(self):
+        self.mark = uuid.uuid4().hex
+
+    def start(self, *words, prefix=(), program=FARM, **environment):
+        # SPT_NOENV keeps Ray from overwriting a process's environment with its title.
+        environment = os.environ | {"FARM_TEST_MARK": self.mark, "SPT_NOENV": "1"} | environment
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        command = [*prefix, *program, *map(str, words)]
+        return subprocess.Popen(command, env=environment, text=True, start_new_session=True, **pipes)
+
+    def finish(self, process):
+        out, err = process.communicate(timeout=PATIENCE)
+        return Outcome(process.returncode, out, err)
+
+    def __call__(self, *words, **options):
+        return self.finish(self.start(*words, **options))
+
+    def alive(self):
+        found = psutil.process_iter(["environ", "status"])
+        marked = (one for one in found if (one.info["environ"] or {}).get("FARM_TEST_MARK") == self.mark)
+        return [one for one in marked if one.info["status"] != psutil.STATUS_ZOMBIE]
+
+
+@pytest.fixture
+def real():
+    processes = Processes()
+    yield processes
+    kill(processes.alive())
