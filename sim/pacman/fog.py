@@ -1,5 +1,6 @@
 """What a seat sees."""
 
+from sim.pacman.copying import copy_record
 from sim.pacman.terms import (
     DEAD,
     DIRECTIONS,
@@ -49,7 +50,7 @@ def show(pac: Record, view: Record, sighting: Record) -> None:
 @jit
 def observe(state: Record, seat: int, view: Record) -> None:
     if state.turn == 0:
-        view.maze = state.maze
+        copy_record(view.maze, state.maze)
     view.turn, view.seat, view.pacs = state.turn + 1, seat, state.pac_count // SEATS
     view.my_score, view.their_score = state.now.scores[seat], state.now.scores[1 - seat]
     for cell in range(MAX_CELLS):

@@ -4,6 +4,7 @@ import numpy as np
 
 from sim.constants import Constant
 from sim.contract import EVERYONE, OVER
+from sim.pacman.copying import copy_record
 from sim.pacman.fog import observe
 from sim.pacman.mazes import build_maze, draw, shuffle
 from sim.pacman.protocol import Conversation
@@ -146,7 +147,7 @@ def step(state: Record, actions: np.ndarray) -> int:
         if not pac.dead:
             obey(state, pac, actions[pac.seat].orders[index // SEATS])
     while take_step(state) and state.steps == 1 and not is_over(state):
-        state.midway = state.now
+        copy_record(state.midway, state.now)
     return OVER if is_over(state) else EVERYONE
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sim.pacman.copying import copy_record
 from sim.pacman.terms import DIRECTIONS, MAX_CELLS, MAX_HEIGHT, MAX_WIDTH, NOWHERE, jit
 from sim.records import Record, record
 
@@ -26,16 +27,16 @@ def push(search: Record, cell: int, distance: int, parent: int) -> None:
 @jit
 def pop(search: Record) -> Record:
     heap = search.heap
-    search.top = heap[0]
+    copy_record(search.top, heap[0])
     search.size -= 1
     slot, child = 0, 1
     while child < search.size:
         child += child + 1 < search.size and heap[child + 1].distance < heap[child].distance
         if heap[child].distance >= heap[search.size].distance:
             break
-        heap[slot] = heap[child]
+        copy_record(heap[slot], heap[child])
         slot, child = child, 2 * child + 1
-    heap[slot] = heap[search.size]
+    copy_record(heap[slot], heap[search.size])
     return search.top
 
 
