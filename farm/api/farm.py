@@ -14,4 +14,5 @@ class Farm(Workspace):
     from farm.api.history import resume, run, runs, stop
     from farm.api.machine import down, up
     from farm.api.matches import play
+    from farm.api.results import results, write_results
     from farm.api.tournament import ratings, tournament

@@ -10,7 +10,7 @@ from farm.cli.common import app
 from farm.errors import FarmError, Interrupted
 
 # In the order of the help.
-MODULES = ("tournament", "bots", "history", "machine")
+MODULES = ("tournament", "bots", "history", "results", "machine")
 MANY_VALUED = ("--against",)
 
 
