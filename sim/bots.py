@@ -67,31 +67,44 @@ class PlainBot:
         return _PlainVisit(lambda: self.fresh(seat), seed, self.tuple_type(**constants))
 
 
-class _PlainVisit:
-    drawing: "_PlainVisit | None" = None  # whose turn it last was with Python's global generators
+class _Generators:
+    """One party's `random` and `np.random`, which it holds in turn with the others."""
 
+    holder: "_Generators"
+
+    def __init__(self, seed: int) -> None:
+        self._python = random.Random(seed).getstate()
+        self._bits: np.random.BitGenerator = np.random.PCG64(seed)
+        self._numpy = np.random.RandomState(self._bits).get_state(
+            legacy=False
+        )  # with any spare normal deviate
+
+    def take(self) -> None:
+        last, _Generators.holder = _Generators.holder, self
+        if last is not self:
+            last._python, last._bits = random.getstate(), np.random.get_bit_generator()
+            last._numpy = np.random.get_state(legacy=False)
+            random.setstate(self._python)
+            np.random.set_bit_generator(self._bits)
+            np.random.set_state(self._numpy)
+
+
+_HOST = _Generators.holder = _Generators(0)  # the program that plays the match
+
+
+class _PlainVisit:
     def __init__(self, fresh: Callable[[], ModuleType], seed: int, constants: tuple) -> None:
-        self.constants = constants
-        self.python_state = random.Random(seed).getstate()
-        self.numpy_generator = np.random.PCG64(seed)
-        self._take_generators()
+        self.constants, self.generators = constants, _Generators(seed)
+        self.generators.take()
         self.bot = fresh()
         self.memory = blank(self.bot.MEMORY) if hasattr(self.bot, "MEMORY") else SimpleNamespace()
         if rng_offset(of_bot(self.bot, "MEMORY")) >= 0:
             self.memory.rng.state = seed
 
     def act(self, view: Record, action: Record) -> None:
-        self._take_generators()
+        self.generators.take()
         self.bot.act(view, self.memory, self.constants, action)
 
     def leave(self) -> Farewell:
+        _HOST.take()
         return Farewell()
-
-    def _take_generators(self) -> None:
-        last = _PlainVisit.drawing
-        if last is not self:
-            if last:
-                last.python_state = random.getstate()
-            random.setstate(self.python_state)
-            np.random.set_bit_generator(self.numpy_generator)
-            _PlainVisit.drawing = self

@@ -1,4 +1,4 @@
-"""The few machine-level operations that the match loop needs and numba does not offer.
+"""The few machine-level operations that numba does not offer. Of these, `copy_record` is for bots too.
 
 Addresses are plain integers, which is what lets one compiled loop serve every game and bot.
 """
@@ -87,3 +87,13 @@ def cpu_nanoseconds(timespec: np.ndarray) -> int:
     _clock_gettime(THREAD_CLOCK, timespec.ctypes.data)
     seconds, nanoseconds = timespec[0], timespec[1]
     return seconds * 1_000_000_000 + nanoseconds
+
+
+@intrinsic
+def copy_record(_: Any, target: Any, source: Any) -> Any:
+    """`target = source` for two records of one type. numba's own assignment goes a byte at a time."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.raw_memmove(builder, *args, WORD(target.size), 1)
+
+    return (types.void(target, source), lower) if target == source else None

@@ -7,7 +7,7 @@ from numba import njit
 
 from sim.contract import MAX_SEATS
 from sim.entries import DONE, QUIT, RAISED, Hook
-from sim.intrinsics import array_at, call, clear, copy, cpu_nanoseconds, record_at, twisters
+from sim.intrinsics import array_at, call, clear, copy, copy_record, cpu_nanoseconds, record_at, twisters
 from sim.records import Record, record
 from sim.results import BEACON, REFEREE, SEAT, Status
 from sim.rng import mix
@@ -136,7 +136,8 @@ def absorb(table: Record, address: int, size: int) -> None:
 @jit
 def seat_bot(table: Record, seat: int, bot: Record, seed: int) -> None:
     place = table.places[seat]
-    place.bot, place.seed = bot, bot_seed(seed, seat)
+    copy_record(place.bot, bot)
+    place.seed = bot_seed(seed, seat)
     place.turns = place.timed_turns = place.next_timed = place.nanoseconds = 0
     clear(place.sight, table.view_size)
     clear(place.memory, bot.memory_size)

@@ -4,11 +4,12 @@ import os
 import re
 import traceback
 
+from numba.core import ir, types
 from numba.core.errors import NumbaError
 
 from farm.code.cache import Unit
 from farm.code.frozen import Code
-from farm.errors import InputError
+from farm.errors import InputError, unknown
 
 LONGEST = 14  # lines of numba's explanation
 FROZEN_FOLDER = re.compile(r'[^\s"(]*code/[0-9a-f]{24}/')
@@ -28,6 +29,8 @@ def complaint(error: BaseException, unit: Unit) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     if isinstance(error, NumbaError):
         places, explanation = FROZEN_PLACE.findall(text), _numba_explanation(text)
+    elif inside := _inside_numba(error):
+        places, explanation = inside
     else:
         places = FROZEN_PLACE.findall("".join(traceback.format_tb(error.__traceback__)))[::-1]
         explanation = text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
@@ -42,8 +45,26 @@ def complaint(error: BaseException, unit: Unit) -> str:
     return f"{os.path.join(unit.folder, code.entry)}: {as_written(explanation)}"
 
 
+def _inside_numba(error: BaseException) -> tuple[list[tuple[str, str]], str] | None:
+    """Some mistakes, such as a misspelt field, leave numba as a bare exception. Its frames know the place."""
+    values = [
+        value for frame, _ in traceback.walk_tb(error.__traceback__) for value in frame.f_locals.values()
+    ]
+    at = [place for value in values if isinstance(place := getattr(value, "__dict__", {}).get("loc"), ir.Loc)]
+    places = FROZEN_PLACE.findall("\n".join(f"{place.filename} ({place.line}" for place in reversed(at)))
+    records = [value for value in values if isinstance(value, types.Record)]
+    reason = f"{type(error).__name__}: {error}"
+    if isinstance(error, KeyError) and records:
+        reason = (
+            f"The record has {unknown('field', str(error.args[0]), records[-1].fields.keys() - {'nothing'})}"
+        )
+    return (places, f"numba cannot compile this. {reason}") if places else None
+
+
 def _numba_explanation(text: str) -> str:
     innermost = re.split(r'\n\s*File "', text)[0]
+    if "specific error" not in innermost:  # then the candidates that numba lists say nothing
+        innermost = re.split(r"There are \d+ candidate", innermost)[0]
     innermost = re.sub(
         r"Record\(.*?;\d+;(?:True|False)\)(?=[^;]*(?:Record\(|$))", "Record", innermost, flags=re.M
     )
