@@ -5,8 +5,10 @@ import numpy as np
 from sim.constants import Constant
 from sim.contract import EVERYONE, OVER
 from sim.pacman.copying import copy_record
+from sim.pacman.drawing import draw
 from sim.pacman.fog import observe
-from sim.pacman.mazes import build_maze, draw, shuffle
+from sim.pacman.mazes import build_maze, shuffle
+from sim.pacman.mazes import draw as draw_below
 from sim.pacman.protocol import Conversation
 from sim.pacman.routes import route
 from sim.pacman.state import STATE
@@ -33,7 +35,7 @@ from sim.pacman.terms import (
 )
 from sim.records import Record, record
 
-__all__ = ["ACTION", "SEATS", "STATE", "VIEW", "Conversation", "observe"]
+__all__ = ["ACTION", "SEATS", "STATE", "VIEW", "Conversation", "draw", "observe"]
 
 RULES = 1
 SEEDS = (-(2**63), 2**63 - 1)
@@ -70,13 +72,13 @@ def mirror(maze: Record, cell: int) -> int:
 def start(state: Record, options: Record, seed: int) -> int:
     maze, shop = state.maze, state.shop
     build_maze(shop, maze, seed)
-    drawn = 2 + draw(shop, np.int64(4))
+    drawn = 2 + draw_below(shop, np.int64(4))
     pacs = options.pacs or drawn
     deal_left_cells(state)
     for cell in range(maze.cells):
         state.pellets[cell] = PELLET
     for number in range(pacs):
-        on_the_left = draw(shop, np.int64(SEATS))
+        on_the_left = draw_below(shop, np.int64(SEATS))
         for seat in range(SEATS):
             pac = state.now.pacs[SEATS * number + seat]
             pac.cell = shop.deck[number] if seat == on_the_left else mirror(maze, shop.deck[number])

@@ -7,11 +7,13 @@ at what the enemy will do. The write-up gives no weights, so the defaults are fi
 import numpy as np
 
 from sim import RNG, Constant, Record, record, rng
+from sim.canvas import Canvas
 from sim.pacman import CHART, DEAD, DIRECTIONS, MAX_CELLS, MAX_PACS, NOWHERE, UNSEEN, WAIT, move, survey
+from sim.pacman.drawing import draw_route
 
 from .compiled import jit
 from .routes_fights import FIGHT_CONSTANTS, mind_enemies, use_ability
-from .routes_search import ERRAND, SEARCH, SEARCH_CONSTANTS, find_route, keep_apart
+from .routes_search import ERRAND, MAX_DEPTH, SEARCH, SEARCH_CONSTANTS, find_route, keep_apart
 from .routes_targets import LEFTOVERS, TARGET_CONSTANTS, assigned_super, claim_leftovers
 from .routes_values import VALUE_CONSTANTS, VALUES, begin, update
 
@@ -39,6 +41,7 @@ PAC = record(
     held=np.int64,  # turns for which SPEED has been held back
     fleeing=np.int64,  # turns left
     haul=np.float64,  # the worth of its last route
+    route=(np.int16, MAX_DEPTH + 1),  # for `explain`
 )
 
 MEMORY = record(
@@ -123,8 +126,9 @@ def take_route(memory: Record, constants: Record, view: Record, number: int, ord
     if two_steps and constants.peek and not pac.fleeing and memory.errand.target == NOWHERE:
         two_steps = would_reveal(memory.values, view, route[1], route[2]) < constants.peek_cells
     move(order, view.maze, route[1 + two_steps])
-    pac.first, pac.haul = route[1], 0.0
+    pac.first, pac.haul, pac.route[0] = route[1], 0.0, route[0]
     for step in range(1, constants.depth + 1):
+        pac.route[step] = route[step]
         pac.haul += memory.untaken[route[step]]
         memory.errand.owned[route[step]] |= step <= memory.errand.owned_steps
         if constants.in_turn:
@@ -157,3 +161,12 @@ def act(view: Record, memory: Record, constants: Record, action: Record) -> None
             set_errand(memory, constants, view, number)
             find_route(memory.search, memory.errand, memory.chart, constants)
             take_route(memory, constants, view, number, action.orders[number])
+
+
+def explain(view: Record, memory: Record, constants: Record, action: Record, canvas: Canvas) -> None:
+    """In a replay: each pac's planned route."""
+    for number in range(view.pacs):
+        pac = memory.pacs[number]
+        if pac.first != NOWHERE:
+            draw_route(view.maze, pac.route[: constants.depth + 1].tolist(), view.seat, canvas)
+            canvas.note(f"{number}  route worth {pac.haul:.1f}" + ", fleeing" * bool(pac.fleeing), view.seat)

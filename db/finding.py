@@ -1,0 +1,139 @@
+"""Finds the matches worth watching. A *margin* is a seat's score less the best of the other seats'."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, case, func, select
+
+from db.matches import last_match_id
+from db.schema import causes, logs, matches, pools, rounds, seats, versions
+
+OK, VOID = "ok", "referee"
+IDS_A_QUERY = 5000
+
+others = seats.alias("others")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The matches to look among; each part that is given narrows it."""
+
+    game: str | None = None
+    version_id: int | None = None
+    against_id: int | None = None
+    run_id: int | None = None
+    after: int = 0  # a match's id
+
+
+def _among_others(column: Any) -> Select:
+    return select(column).where(others.c.match_id == seats.c.match_id, others.c.seat != seats.c.seat)
+
+
+def _margin() -> Any:
+    """Where scores are unknown, as in some imported matches, places stand in for them."""
+    by_score = seats.c.score - _among_others(func.max(others.c.score)).scalar_subquery()
+    return func.coalesce(by_score, _among_others(func.min(others.c.rank)).scalar_subquery() - seats.c.rank)
+
+
+def _with_rounds(query: Select) -> Select:
+    """The `+ 0` keeps the seats as the outer loop, so that a search from the newest can stop early."""
+    return query.join_from(seats, matches, matches.c.id == seats.c.match_id + 0).join(
+        rounds, rounds.c.id == matches.c.round_id + 0
+    )
+
+
+def _seats(connection: Connection, scope: Scope, *columns: Any, with_rounds: bool = False) -> Select:
+    query, first, last = select(*columns), scope.after + 1, last_match_id(connection)
+    by_game = scope.game is not None and scope.version_id is None and scope.run_id is None
+    if scope.run_id is not None:
+        of_run = select(rounds.c.id, rounds.c.matches).where(rounds.c.run_id == scope.run_id).limit(1)
+        oldest = connection.execute(of_run.order_by(rounds.c.number)).first()
+        newest = connection.execute(of_run.order_by(rounds.c.number.desc())).first()
+        first, last = (max(first, oldest.id), newest.id + newest.matches - 1) if oldest and newest else (1, 0)
+        query = query.where(rounds.c.run_id + 0 == scope.run_id)
+    if with_rounds or scope.run_id is not None:
+        query = _with_rounds(query)
+    if by_game:
+        of_game = select(versions.c.id).where(versions.c.game == scope.game)
+        query = query.where(seats.c.version_id.in_(of_game))
+    if scope.version_id is not None:
+        query = query.where(seats.c.version_id == scope.version_id)
+    if scope.against_id is not None:
+        query = query.where(_among_others(1).where(others.c.version_id == scope.against_id).exists())
+    return query.where(seats.c.match_id.between(first, last))
+
+
+def _newest(connection: Connection, scope: Scope, limit: int, *conditions: Any) -> list[int]:
+    query = _seats(connection, scope, seats.c.match_id).where(*conditions).distinct()
+    return list(connection.scalars(query.order_by(seats.c.match_id.desc()).limit(limit)))
+
+
+def latest(connection: Connection, scope: Scope, limit: int) -> list[int]:
+    return _newest(connection, scope, limit)
+
+
+def faults(connection: Connection, scope: Scope, limit: int) -> list[int]:
+    """The newest matches with a fault: of the scope's version if it has one, or else of anybody."""
+    own = [seats.c.status != VOID] if scope.version_id is not None else []
+    return _newest(connection, scope, limit, seats.c.status != OK, *own)
+
+
+def _losses(connection: Connection, scope: Scope) -> Select:
+    """Losses that were played out. A fault's margin says nothing, and faults have a list of their own."""
+    columns = seats.c.version_id, seats.c.match_id, _margin().label("margin")
+    return _seats(connection, scope, *columns).where(seats.c.rank > 0, seats.c.status == OK)
+
+
+def worst_losses(connection: Connection, scope: Scope, limit: int) -> Sequence[Row]:
+    """The scope's version's, worst first. A match comes twice if the version lost it in two seats."""
+    query = _losses(connection, scope).order_by("margin", seats.c.match_id.desc())
+    return connection.execute(query.limit(limit)).all()
+
+
+def worst_losses_of_all(connection: Connection, after: int, limit: int) -> Sequence[Row]:
+    """Up to `limit` for each listed version."""
+    listed = select(versions.c.id).where(versions.c.trial == False)  # noqa: E712
+    losses = _losses(connection, Scope(after=after)).where(seats.c.version_id.in_(listed)).subquery()
+    order = losses.c.margin, losses.c.match_id.desc()
+    place = func.row_number().over(partition_by=losses.c.version_id, order_by=order)
+    placed = select(losses, place.label("place")).subquery()
+    return connection.execute(select(placed).where(placed.c.place <= limit)).all()
+
+
+def all_faults(connection: Connection, after: int) -> Sequence[Row]:
+    """Every faulted seat, oldest first, with its run."""
+    columns = seats.c.match_id, seats.c.version_id, seats.c.status, rounds.c.run_id
+    query = _seats(connection, Scope(after=after), *columns, with_rounds=True).where(seats.c.status != OK)
+    return connection.execute(query.order_by(seats.c.match_id)).all()
+
+
+def margins_by_seed(connection: Connection, scope: Scope, rival_id: int, limit: int | None) -> Sequence[Row]:
+    """The version's newest margins, each with what makes two comparable: the pool, the seed and the company.
+
+    `company` stands for the set of versions at the table other than this one and its rival.
+    """
+    third = case((others.c.version_id.not_in([scope.version_id, rival_id]), others.c.version_id))
+    company = _among_others(func.sum((third * third % 1_000_003 * 4099 + third).distinct())).scalar_subquery()
+    columns = seats.c.match_id, rounds.c.pool_id, rounds.c.seed, func.coalesce(company, 0), _margin()
+    query = _seats(connection, scope, *columns, with_rounds=True)
+    query = query.where(seats.c.status != VOID, rounds.c.seed.is_not(None), rounds.c.paired)
+    return connection.execute(query.order_by(seats.c.match_id.desc()).limit(limit)).all()
+
+
+def describe(connection: Connection, match_ids: Collection[int]) -> list[Row]:
+    """A row for each seat of these matches, with its game, run and seed, and the cause of any fault."""
+    blamed = case((seats.c.status == VOID, -1), else_=seats.c.seat)
+    query = (
+        _with_rounds(select(seats, rounds.c.run_id, rounds.c.seed, pools.c.game, causes.c.cause))
+        .join(pools, pools.c.id == rounds.c.pool_id)
+        .outerjoin(causes, (causes.c.match_id == seats.c.match_id) & (causes.c.seat == blamed))
+        .order_by(seats.c.match_id, seats.c.seat)
+    )
+    ids = list(match_ids)
+    pieces = (ids[start : start + IDS_A_QUERY] for start in range(0, len(ids), IDS_A_QUERY))
+    return [row for piece in pieces for row in connection.execute(query.where(seats.c.match_id.in_(piece)))]
+
+
+def log_of(connection: Connection, match_id: int) -> bytes | None:
+    return connection.scalar(select(logs.c.content).where(logs.c.match_id == match_id))

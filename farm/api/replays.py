@@ -1,0 +1,105 @@
+"""Finding matches, watching them, and playing one again with other versions."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from db import matches as queries
+from farm.api.setup import Setup
+from farm.api.workspace import Workspace
+from farm.catalogue import Spec
+from farm.code.neighbours import freeze_python
+from farm.errors import InputError
+from farm.experiments.play import Play
+from farm.replay.finder import MatchList, Shelves, Show, find
+from farm.replay.script import Script
+from farm.replay.watching import Replay, watch
+from farm.settings import Settings, check
+
+
+def matches(
+    farm: Workspace,
+    game: str,
+    version: str | None = None,
+    show: Show = "latest",
+    against: str | None = None,
+    run: int | None = None,
+    limit: int = 20,
+) -> MatchList:
+    """Stored matches: the latest, a version's worst losses, its faults, or its differences from `against`."""
+    with farm.database_to_read.read() as connection:
+        found = find(Shelves(connection), game, version, show, against, run, limit)
+    hints = [f"To watch one: farm replay {one.match}{farm.database_option}" for one in found.matches[:1]]
+    return replace(found, notes=found.notes + hints)
+
+
+def replay(
+    farm: Workspace,
+    match: int,
+    path: str | os.PathLike | None = None,
+    seats: Mapping[int, Spec] | None = None,
+    drawing: str | os.PathLike | None = None,
+    timeout: float | None = None,
+) -> Replay:
+    """Plays a stored match again, checks it, and writes its page; by default to replay-MATCH.html.
+
+    With `seats`, those versions take those seats in a new unrated match on the same seed, and that is shown.
+    `drawing` is a file whose `draw` stands in for the game's.
+    """
+    check({"timeout": timeout})
+    if path is not None:
+        check_target(farm, path)
+    if drawing is not None and not (farm.folder / drawing).is_file():
+        raise InputError(f"there is no file {drawing}")
+    if seats:
+        match = _rematch(farm, match, seats, timeout)
+    with farm.database_to_read.read() as connection:
+        script = Script.load(connection, match)
+        [row] = Shelves(connection).matches([match])
+    if script.pool.game.referee:
+        from farm.external.viewer import view
+
+        log = view(script.stored.logs.get(0), row.game, farm.config, row.seed, match)
+        return Replay.of(row, path=os.fspath(log))
+    from farm.report.markup import document
+
+    code = freeze_python(farm.folder / drawing) if drawing else None
+    found, page = watch(replace(script, drawing=code, timeout=timeout or script.timeout), row, farm.folder)
+    return replace(found, path=write_page(farm, path or f"replay-{match}.html", document([page])))
+
+
+def _rematch(farm: Workspace, match: int, seats: Mapping[int, Spec], timeout: float | None) -> int:
+    with farm.database_to_read.read() as connection:
+        script = Script.load(connection, match)
+    script.check_playable()
+    assert script.seed is not None
+    if absent := seats.keys() - range(len(script.versions)):
+        raise InputError(
+            f"match {match} has no seat {absent.pop()}; its seats are 0 to {len(script.versions) - 1}"
+        )
+    settings: Settings = {"timeout": timeout or script.timeout}
+    setup = Setup(farm, script.pool, settings, watched=True)
+    seated = setup.catalogue.resolve([seats.get(seat, one) for seat, one in enumerate(script.versions)])
+    played = setup.run(Play(pool=script.pool, games=1, versions=seated, game_seed=script.seed))
+    with farm.database.read() as connection:
+        return queries.of_run(connection, played.run, 0, 1)[0].match_id
+
+
+def check_target(farm: Workspace, path: str | os.PathLike) -> Path:
+    """Only a page is ever overwritten, so that a slip cannot cost a bot or the database."""
+    target = farm.folder / os.path.expanduser(path)
+    if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
+        raise InputError(f"{path} must be a file whose name ends in .html")
+    if not target.parent.is_dir():
+        raise InputError(f"there is no folder {os.path.dirname(path)}")
+    return target
+
+
+def write_page(farm: Workspace, path: str | os.PathLike, text: str) -> str:
+    target = check_target(farm, path)
+    try:
+        target.write_text(text, "utf-8", "replace")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return os.fspath(target)

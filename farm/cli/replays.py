@@ -1,0 +1,60 @@
+"""`farm matches` and `replay`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from farm.cli.common import GameName, command
+from farm.errors import InputError
+
+if TYPE_CHECKING:
+    from farm import Farm
+    from farm.replay.finder import Show
+    from farm.result import Result
+
+Output = Annotated[str | None, Option("--output", "-o", metavar="FILE", help="The page to write.")]
+
+
+@command()
+def matches(
+    farm: "Farm",
+    game: GameName,
+    version: Annotated[str | None, Argument(metavar="[VERSION]", help="A stored version's name.")] = None,
+    losses: Annotated[bool, Option("--losses", help="Its worst losses.")] = False,
+    faults: Annotated[bool, Option("--faults", help="Matches with a fault.")] = False,
+    differ: Annotated[
+        str | None, Option(metavar="VERSION", help="The seeds on which it differs most from this one.")
+    ] = None,
+    against: Annotated[str | None, Option(metavar="VERSION", help="Only against this version.")] = None,
+    run: Annotated[int | None, Option("--run", metavar="RUN", help="Only in this run.")] = None,
+    limit: Annotated[int, Option(metavar="N", help="How many to list.")] = 20,
+) -> "Result":
+    """Find matches to watch: worst losses, faults, or where two versions differ."""
+    asked: dict[Show, bool] = {"losses": losses, "faults": faults, "differences": bool(differ)}
+    chosen = [show for show in asked if asked[show]]
+    if len(chosen) > 1 or (differ and against):
+        raise InputError("give one of --losses, --faults and --differ; --differ takes no --against")
+    return farm.matches(game, version, chosen[0] if chosen else "latest", differ or against, run, limit)
+
+
+@command()
+def replay(
+    farm: "Farm",
+    match: Annotated[int, Argument(metavar="MATCH", help="Its number, from `farm matches`.")],
+    output: Output = None,
+    seat: Annotated[
+        list[str] | None, Option(metavar="SEAT=VERSION", help="Play it afresh with this version in a seat.")
+    ] = None,
+    drawing: Annotated[
+        str | None, Option(metavar="FILE", help="A file whose draw(state, canvas) stands in for the game's.")
+    ] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="A bot's allowance.")] = None,
+) -> "Result":
+    """Play a stored match again, check it, and write a page that shows it."""
+    parts = [text.partition("=") for text in seat or []]
+    if not all(number.strip().isdecimal() and version for number, _, version in parts):
+        raise InputError("write --seat SEAT=VERSION, such as --seat 0=mybot.py")
+    seats = {int(number): version for number, _, version in parts}
+    if len(seats) < len(parts):
+        raise InputError("a seat is given twice")
+    return farm.replay(match, output, seats, drawing, timeout)

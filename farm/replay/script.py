@@ -1,0 +1,107 @@
+"""A script: all that is stored of one match, and all that it takes to play it again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, Row
+
+from db import finding, matches, runs
+from farm import store
+from farm.code.frozen import Code
+from farm.errors import InputError
+from farm.games import Pool
+from farm.versions import Version
+from sim.results import Results, Status
+
+# With no turns played, these are the faults of a seat that was stopped from outside and then sat out.
+FROM_OUTSIDE = (Status.TIMEOUT, Status.CRASH, Status.MEMORY)
+
+
+@dataclass(frozen=True)
+class Take:
+    """A match as it was played again."""
+
+    results: Results
+    film: str
+    frames: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Script:
+    match: int
+    run: int
+    pool: Pool
+    seed: int | None
+    versions: list[Version]  # by seat
+    stored: Results  # of this one match
+    timeout: float | None
+    drawing: Code | None = None  # a file whose `draw` stands in for the game's
+
+    @classmethod
+    def load(cls, connection: Connection, match: int) -> "Script":
+        rows = matches.of_match(connection, match) if 0 < match < 2**63 else []
+        if not rows:
+            raise InputError(f"there is no match {match}; `farm matches GAME` finds some")
+        first = rows[0]
+        pool, run = store.load_pool(connection, first.pool_id), runs.get(connection, first.run_id)
+        shelf = store.Shelf(connection, pool.game.name)
+        versions = [shelf.version(row.version_id) for row in rows]
+        timeout = run.arguments.get("timeout") if run else None
+        return cls(match, first.run_id, pool, first.seed, versions, _results(connection, rows), timeout)
+
+    def check_playable(self) -> None:
+        """Refuses a match that is only a result, as an imported one may be."""
+        game = self.pool.game
+        if self.seed is None:
+            raise InputError(f"match {self.match} has no seed, so it cannot be played again")
+        if not game.is_playable:
+            raise InputError(f"match {self.match} was imported, and the database has no game {game.name}")
+
+    def check_replayable(self) -> None:
+        self.check_playable()
+        programs = [version.name for version in self.versions if version.code.recipe is not None]
+        if programs and not self.stored.logs:
+            raise InputError(
+                f"the moves of {programs[0]} in match {self.match} are not in the database; to play it "
+                f"afresh: farm replay {self.match} --seat 0={self.versions[0].name}"
+            )
+
+    def opening(self) -> Results:
+        """The results to start from: they hold the faults of the seats that sat out."""
+        results = Results.empty(*self.stored.seats.shape)
+        for seat, one in enumerate(self.stored.seats[0]):
+            if one.status in FROM_OUTSIDE and one.turns == 0:
+                results.blame(0, seat, Status(one.status), self.stored.causes.get(0, {}).get(seat, ""))
+        return results
+
+    def differences(self, again: Results) -> list[str]:
+        """How another playing differs from the stored one."""
+        found = []
+        for seat, (then, now) in enumerate(zip(self.stored.seats[0], again.seats[0], strict=True)):
+            if then.status != now.status:
+                cause = again.causes.get(0, {}).get(seat, "")
+                words = Status(now.status).word, Status(then.status).word
+                found.append(
+                    f"seat {seat} ended with {words[0]}, not {words[1]}" + f" ({cause})" * bool(cause)
+                )
+            elif then.score != now.score and then.score == then.score:
+                found.append(f"seat {seat} scored {now.score:g}, not {then.score:g}")
+            elif then.rank != now.rank:
+                found.append(f"seat {seat} took place {now.rank + 1}, not {then.rank + 1}")
+        if not found and self.stored.digests[0] not in (0, again.digests[0]):
+            found.append("the scores are the same, but the moves are not")
+        return found
+
+
+def _results(connection: Connection, rows: Sequence[Row]) -> Results:
+    match, results = rows[0].match_id, Results.empty(1, len(rows))
+    for one, row in zip(results.seats[0], rows, strict=True):
+        one.score = float("nan") if row.score is None else row.score
+        one.rank, one.turns = row.rank, row.turns
+        one.status = Status.__members__.get(row.status.upper(), Status.CRASH)
+    results.digests[0] = rows[0].digest
+    results.causes[0] = {row.seat: row.cause for row in matches.causes_between(connection, match, match)}
+    if log := finding.log_of(connection, match):
+        results.logs[0] = log
+    return results

@@ -1,0 +1,69 @@
+"""A replay as its viewer gets it: checked against the stored match, and made into a page."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from farm.errors import FarmError
+from farm.replay.finder import MatchRow, Seat
+from farm.replay.script import Script
+from farm.result import Block, Result, Table
+
+if TYPE_CHECKING:
+    from farm.report.markup import Page
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay(Result):
+    match: int
+    run: int
+    game: str
+    seed: int | None
+    seats: list[Seat]  # as stored
+    frames: int = 0
+    differences: list[str] = field(default_factory=list)  # from the stored match
+    path: str | None = None  # the page; for a game with a referee, its log
+
+    @classmethod
+    def of(cls, row: MatchRow, **found: Any) -> "Replay":
+        return cls(match=row.match, run=row.run, game=row.game, seed=row.seed, seats=row.seats, **found)
+
+    @property
+    def exit_code(self) -> int:
+        return FarmError.exit_code if self.differences else 0
+
+    def blocks(self) -> list[Block]:
+        rows = [[at, seat.version, seat.outcome, seat.rank + 1] for at, seat in enumerate(self.seats)]
+        title = f"Match {self.match} of {self.game}, seed {self.seed}"
+        checked = "It played out as stored. " if self.frames and not self.differences else ""
+        return [
+            Table(title, ["Seat", "Version", "Score", "Place"], rows, "rl"),
+            f"{checked}Wrote {self.path}",
+        ]
+
+    def records(self) -> Sequence[Any]:
+        return [{"seat": at, **asdict(seat)} for at, seat in enumerate(self.seats)]
+
+
+def watch(script: Script, row: MatchRow, folder: os.PathLike) -> tuple[Replay, "Page"]:
+    """Runs the match's stored code, in another process."""
+    from farm.replay.studio import shoot
+    from farm.report.markup import Page, render
+
+    script.check_replayable()
+    take = shoot(script, folder)
+    differences, notes = script.differences(take.results), []
+    if differences:
+        notes.append(
+            f"This is not the stored match: {'; '.join(differences)}. "
+            "A bot or the game may depend on the clock, a file or a library that has changed."
+        )
+    notes += [
+        f"{seat.version} was stopped from outside ({seat.status}), so it sat this match out."
+        for seat, opened in zip(row.seats, script.opening().seats[0], strict=True)
+        if opened.status
+    ]
+    replay = Replay.of(row, frames=take.frames, differences=differences, notes=notes + take.warnings)
+    body = render("replay", replay=replay, film=take.film)
+    return replay, Page(f"/replay/{row.match}", f"Match {row.match} of {row.game}", body)

@@ -1,0 +1,1 @@
+"""The pages, written once for `farm report` and `farm serve`."""
