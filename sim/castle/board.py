@@ -69,7 +69,7 @@ def can_enter(tile: int, seat: int) -> bool:
 @jit
 def bit_of(cell: int) -> int:
     """A cell's place among the 256 bits of `walkable`, which hold rows 1 to 16 and columns 0 to 15."""
-    return cell - Y[cell] - 16
+    return cell - Y[np.uint64(cell)] - 16
 
 
 @jit

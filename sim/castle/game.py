@@ -28,7 +28,9 @@ from sim.castle.board import (
     rotate,
     try_rotation,
 )
+from sim.castle.drawing import draw as draw
 from sim.castle.protocol import Conversation as Conversation
+from sim.intrinsics import copy_record
 
 RULES = 1
 SEEDS = (0, 2**63 - 1)
@@ -41,7 +43,6 @@ OPTIONS = {
     "main_rate": Constant(20, 0, 50, help="Percent taken through a main gate"),
     "super_frame": Constant(850, 1, FRAMES, help="Soldiers that appear from this frame on take double"),
 }
-PRESETS: dict[str, dict] = {}
 
 VIEW = record(
     board=BOARD,
@@ -94,7 +95,8 @@ def start(state: Record, options: Record, seed: int) -> int:
     deal(state, seed)
     for viewer in range(SEATS):
         view = state.views[viewer]
-        view.board, view.seat = state.views[0].board, viewer
+        if viewer:
+            copy_record(view.board, state.views[0].board)
         view.small_rate, view.main_rate = options.small_rate, options.main_rate
         view.super_frame = options.super_frame
         for seat in range(SEATS):
@@ -106,7 +108,8 @@ def start(state: Record, options: Record, seed: int) -> int:
 def observe(state: Record, seat: int, view: Record) -> None:
     """Writes the whole view, so a bot may use its own as scratch space."""
     now = state.views[seat]
-    view.board, view.frame, view.seat = now.board, state.frame, seat
+    copy_record(view.board, now.board)
+    view.frame, view.seat = state.frame, seat
     view.small_rate, view.main_rate, view.super_frame = now.small_rate, now.main_rate, now.super_frame
     for other in range(SEATS):
         view.soldiers[other], view.scores[other] = now.soldiers[other], now.scores[other]

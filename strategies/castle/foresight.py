@@ -3,10 +3,11 @@
 import numpy as np
 
 from sim import Constant, Record, record
-from sim.castle.board import BOARD, CURSOR, ME, PASS, SEATS, jit, rotate
+from sim.castle.board import BOARD, CELLS, CURSOR, ME, PASS, SEATS, jit, rotate
 from sim.castle.paths import REACH, find_gates
+from sim.intrinsics import copy_record
 
-from .cursor import GAINS, POTENTIAL, best_rotation, rate_rotations, strike
+from .cursor import GAINS, ILLEGAL, best_rotation, list_choices, rate_rotations
 
 CONSTANTS = {
     "lookahead": Constant(False, help="Judge a rotation with the best one to follow, and the road they open"),
@@ -17,7 +18,7 @@ CONSTANTS = {
 }
 
 # `wishes` is the potential that each opponent is taken to follow, in the bot's own view.
-FORESIGHT = record(board=BOARD, gains=GAINS, reach=REACH, wishes=(np.int16, (SEATS, POTENTIAL[1])))
+FORESIGHT = record(board=BOARD, gains=GAINS, reach=REACH, wishes=(np.int16, (SEATS, CELLS)))
 
 
 @jit
@@ -31,7 +32,8 @@ def _held(view: Record, potential: np.ndarray, anchor: int) -> int:
 @jit
 def _play_greedily(view: Record, memory: Record, seat: int, wish: np.ndarray, mine: np.ndarray) -> int:
     """Makes the seat's best rotation for its wish. Returns what that gains the bot."""
-    rate_rotations(view, seat, wish, np.bool_(True), memory.foresight.gains)
+    rate_rotations(view, seat, wish, memory.foresight.gains)
+    list_choices(view, seat, np.bool_(True), memory.foresight.gains)
     anchor, spin, _ = best_rotation(memory.foresight.gains, memory.rng)
     if spin == PASS:
         return 0
@@ -64,16 +66,16 @@ def _sequel(view: Record, memory: Record, constants: Record, potential: np.ndarr
 def deliberate(
     view: Record, memory: Record, constants: Record, potential: np.ndarray, action: Record
 ) -> None:
-    """Chooses among the best rotations in `memory.gains`, which it uses up."""
-    memory.foresight.board = view.board
+    """Chooses among the best of the choices in `memory.gains`, which it uses up."""
+    copy_record(memory.foresight.board, view.board)
     best = -np.inf
     for _ in range(constants.width):
         anchor, spin, gain = best_rotation(memory.gains, memory.rng)
         if spin == PASS:
             return
-        strike(memory.gains, anchor)
+        memory.gains.choices[anchor] = ILLEGAL
         rotate(view.board, anchor, spin)
         worth = gain + _sequel(view, memory, constants, potential)
-        view.board = memory.foresight.board
+        copy_record(view.board, memory.foresight.board)
         if worth > best:
             best, action.anchor, action.spin = worth, anchor, spin

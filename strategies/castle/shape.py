@@ -1,9 +1,9 @@
 """The potential field: a pit whose floor is the shape in which the bot wants its tiles.
 
-. . . . . . . . .
-b # # # # # # # y    the bar, on row `bar_row`, leads to the neighbours' gates
-. . . . # . . . .    the stem leads to it from the spawn cell
-. r . R R R . r .    the guard is the row of cells in front of the bot's own main gate
+b o o o o o o o y    the bar, on row `bar_row`, leads to the neighbours' gates
+# . . . o . . . #    the stem leads to it from the spawn cell
+# . . o o o . . #    the guard keeps enemy tiles off the doorstep
+# r # R R R # r #
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from sim import Constant, Record
 from sim.castle.board import CELLS, ME, SIDE, X, Y, jit
 
 CONSTANTS = {
-    "bar_row": Constant(12, 6, 14, help="The bar's row: 12 meets small gates, 7 to 9 main gates"),
+    "bar_row": Constant(12, 6, 15, help="The bar's row: 7-9 meet main gates, 12 small; 15 is a wall"),
     "bar_reach": Constant(7, 3, 7, help="Cells of the bar on each side of the stem; 7 reaches the gates"),
     "guard": Constant(0, 0, 4, help="Cells held on each side of the stem, in front of the bot's own gate"),
     "slope": Constant(True, help="Values fall away from the shape; off, only the shape has any"),

@@ -5,6 +5,7 @@ from sim.castle.board import SEATS, jit
 
 CONSTANTS = {
     "hunt": Constant(False, help="Go for the opponent with the highest score"),
+    "loyalty": Constant(15, 0, 100, help="Points by which a new leader must pass the last one"),
     "hold_back": Constant(False, help="Make no raid before `hold_until`, so as not to be the leader"),
     "hold_until": Constant(300, 0, 950, help="The frame at which holding back ends"),
     "time_super": Constant(False, help="Delay a raid that would just miss earning a super soldier"),
@@ -13,10 +14,10 @@ CONSTANTS = {
 
 
 @jit
-def leader(view: Record, last: int, margin: float) -> int:
+def leader(view: Record, last: int, constants: Record) -> int:
     """The opponent with the most points. The last choice, if it was an opponent, stands within a margin."""
     best = last if last else 1
-    lead = view.scores[best] + margin * (last > 0)
+    lead = view.scores[best] + constants.loyalty * (last > 0)
     for seat in range(1, SEATS):
         if view.scores[seat] > lead:
             best, lead = seat, view.scores[seat]
