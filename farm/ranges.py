@@ -20,7 +20,9 @@ MOST_POINTS = 2000
 MOST_BYTES = 1 << 20
 STEPS_IN_A_RANGE = 1000  # a value is written to about this fineness
 FISHTEST_FIELDS, OPENBENCH_FIELDS = 6, 7
-LINE_FORMS = "name,start,min,max,c_end,r_end (Fishtest) or name,int|float,start,min,max,c_end,r_end (OpenBench)"
+LINE_FORMS = (
+    "name,start,min,max,c_end,r_end (Fishtest) or name,int|float,start,min,max,c_end,r_end (OpenBench)"
+)
 
 Asked: TypeAlias = str | Mapping[str, str | Iterable[Value]]
 
@@ -38,7 +40,11 @@ class Range:
         """The value with no more digits than matter in this range."""
         span = value * math.log(self.high / self.low) if self.log else self.high - self.low
         digits = 0 if self.whole else math.ceil(-math.log10(span / STEPS_IN_A_RANGE))
-        return value if value in (self.low, self.high, self.start) else min(max(round(value, digits), self.low), self.high)
+        return (
+            value
+            if value in (self.low, self.high, self.start)
+            else min(max(round(value, digits), self.low), self.high)
+        )
 
 
 def words(asked: Iterable[Asked], separator: str) -> dict[str, str | None]:
@@ -46,7 +52,10 @@ def words(asked: Iterable[Asked], separator: str) -> dict[str, str | None]:
     pairs: list[tuple[str, str | None]] = []
     for one in asked:
         if not isinstance(one, str):
-            pairs += [(name, given if isinstance(given, str) else separator.join(map(str, given))) for name, given in one.items()]
+            pairs += [
+                (name, given if isinstance(given, str) else separator.join(map(str, given)))
+                for name, given in one.items()
+            ]
         elif "=" in one:
             pairs.append((one.partition("=")[0], one.partition("=")[2]))
         else:
@@ -59,7 +68,9 @@ def words(asked: Iterable[Asked], separator: str) -> dict[str, str | None]:
     return found
 
 
-def range_of(version: Version, name: str, ends: Sequence[str] | None = None, start: str | None = None) -> Range:
+def range_of(
+    version: Version, name: str, ends: Sequence[str] | None = None, start: str | None = None
+) -> Range:
     """The declared range of a constant, or a given one, which must lie within it."""
     if name not in version.declared:
         raise unknown("constant", name, version.declared)
@@ -73,16 +84,27 @@ def range_of(version: Version, name: str, ends: Sequence[str] | None = None, sta
     else:
         low, high = constant.low, constant.high
     if low >= high:
-        raise InputError(f"constant {name}: the range {low:g}:{high:g} is empty; write the low end first, below the high end")
+        raise InputError(
+            f"constant {name}: the range {low:g}:{high:g} is empty; write the low end first, below the high end"
+        )
     first = version.constants[name] if start is None else _value(version, name, start)
     if start is not None and not low <= first <= high:
         raise InputError(f"constant {name}: the start {start} is outside the range {low:g}:{high:g}")
-    return Range(name, float(min(max(first, low), high)), float(low), float(high), constant.log, constant.kind is not float)
+    return Range(
+        name,
+        float(min(max(first, low), high)),
+        float(low),
+        float(high),
+        constant.log,
+        constant.kind is not float,
+    )
 
 
 def tuning_range(version: Version, name: str, text: str | None) -> Range:
     if text is not None and text.count(":") != 1:
-        raise InputError(f"{name}={text} is not a range; write {name}=LOW:HIGH, or {name} alone for its declared range")
+        raise InputError(
+            f"{name}={text} is not a range; write {name}=LOW:HIGH, or {name} alone for its declared range"
+        )
     return range_of(version, name, None if text is None else text.split(":"))
 
 
@@ -98,7 +120,9 @@ def sweep_values(version: Version, name: str, text: str | None) -> list[Value]:
             continue
         count = parts[2] if len(parts) > 2 else str(USUAL_COUNT)
         if len(parts) > 3 or not re.fullmatch("[0-9]{1,9}", count) or not 2 <= int(count) <= MOST_POINTS:
-            raise InputError(f"{name}={item}: write LOW:HIGH:COUNT, where COUNT is the number of values, from 2 to {MOST_POINTS:,}")
+            raise InputError(
+                f"{name}={item}: write LOW:HIGH:COUNT, where COUNT is the number of values, from 2 to {MOST_POINTS:,}"
+            )
         values.update(_spaced(version, range_of(version, name, parts[:2]), int(count)))
     if not values:
         raise InputError(f"{name}= lists no values; write {name}=A,B,C or {name}=LOW:HIGH:COUNT")
@@ -119,7 +143,11 @@ def read_parameter_lines(version: Version, path: Path) -> list[Range]:
     for number, line in enumerate(lines, 1):
         try:
             fields = _fields(line)
-            is_heading = not ranges and not any(field in version.declared for field in fields[:1]) and len([*filter(_is_number, fields)]) < 2
+            is_heading = (
+                not ranges
+                and not any(field in version.declared for field in fields[:1])
+                and len([*filter(_is_number, fields)]) < 2
+            )
             if not fields or fields[0].startswith("#") or is_heading:
                 continue
             found = _parameter(version, fields)
@@ -134,7 +162,10 @@ def read_parameter_lines(version: Version, path: Path) -> list[Range]:
 
 def _fields(line: str) -> list[str]:
     separator = next((one for one in ";\t|" if line.count(one) >= FISHTEST_FIELDS - 1), ",")
-    cells = (cell.strip() for cell in next(csv.reader([line.strip()], delimiter=separator, skipinitialspace=True), []))
+    cells = (
+        cell.strip()
+        for cell in next(csv.reader([line.strip()], delimiter=separator, skipinitialspace=True), [])
+    )
     return "\n".join(cells).strip("\n").splitlines()  # a spreadsheet pads its rows with empty cells
 
 
@@ -153,7 +184,9 @@ def _parameter(version: Version, fields: list[str]) -> Range:
 
 def _number(field: str) -> str:
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", field):
-        raise InputError(f"the comma in {field} could mark thousands or decimals; write it with a point or without")
+        raise InputError(
+            f"the comma in {field} could mark thousands or decimals; write it with a point or without"
+        )
     if not _is_number(field):
         raise InputError(f"{field!r} is not a number; write {LINE_FORMS}")
     return field.replace(",", ".")

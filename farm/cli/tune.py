@@ -1,0 +1,84 @@
+"""`farm sweep` and `tune`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from farm.cli.common import PLAYING, GameName, Games, OneVersion, _option, command
+
+if TYPE_CHECKING:
+    from farm import Farm
+    from farm.result import Result
+
+SEARCHING = [
+    _option(
+        "against",
+        list[str] | None,
+        "--against",
+        "Play these opponents, instead of the bot itself.",
+        "VERSION...",
+    ),
+    _option("keep", str | None, "--keep", "Give the winner this name, if it is confirmed.", "NAME"),
+    _option("label", str | None, "--label", "Move this label, such as best, to a confirmed winner.", "LABEL"),
+    _option(
+        "confirm_preset",
+        str | None,
+        "--confirm-preset",
+        "Confirm under this preset, such as a longer time control.",
+        "NAME",
+    ),
+    _option(
+        "confirm_games",
+        int | None,
+        "--confirm-games",
+        "The part of --games that is kept for the confirmation.",
+        "N",
+    ),
+    *PLAYING,
+]
+
+
+@command(SEARCHING)
+def sweep(
+    farm: "Farm",
+    game: GameName,
+    version: OneVersion,
+    grid: Annotated[
+        list[str],
+        Argument(
+            metavar="NAME=VALUES...",
+            help="name=a,b,c or name=low:high:count, or a name alone for its whole range.",
+        ),
+    ],
+    games: Games = None,
+    **settings: Any,
+) -> "Result":
+    """Try a grid of constants; confirm the best on fresh seeds."""
+    return farm.sweep(game, version, *grid, games=games, **settings)
+
+
+@command(SEARCHING)
+def tune(
+    farm: "Farm",
+    game: GameName,
+    version: OneVersion,
+    constants: Annotated[
+        list[str] | None,
+        Argument(metavar="[NAME[=LOW:HIGH]]...", help="By default all that have a range and are not costs."),
+    ] = None,
+    games: Games = None,
+    ranges: Annotated[
+        str | None, Option(metavar="FILE", help="Fishtest or OpenBench parameter lines.")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="duel|spsa", help="The model-based tuner, or averaged SPSA.")
+    ] = "duel",
+    margin: Annotated[
+        bool, Option("--margin/--no-margin", help="Search by score margins, or by results alone.")
+    ] = True,
+    **settings: Any,
+) -> "Result":
+    """Tune many constants at once; confirm the result on fresh seeds."""
+    return farm.tune(
+        game, version, *constants or [], games=games, ranges=ranges, method=method, margin=margin, **settings
+    )

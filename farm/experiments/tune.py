@@ -1,0 +1,198 @@
+"""Many constants at once: a tuner proposes batches of trials, and the winner is confirmed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from farm.experiments.base import Session
+from farm.experiments.confirmation import Confirmed, Search
+from farm.ranges import Range
+from farm.result import Block, Table
+from farm.rounds import Played, Rounds
+from farm.seeds import Purpose
+from farm.stats.duel import Duel
+from farm.stats.spsa import Spsa
+from farm.stats.tuning import LAG, Batch, Margins, Space, Tuner, run_ahead
+from farm.versions import Version, spell
+from sim.constants import Value
+from sim.results import Status
+
+TUNERS: dict[str, type[Tuner]] = {"duel": Duel, "spsa": Spsa}
+CONVINCING_ODDS = 20  # a constant that does nothing reaches these in at most one run of twenty
+NEAR_A_BOUND = 0.99  # as a position
+LONGEST_HISTORY = 100
+SHOWN_LIVE = 12
+
+
+@dataclass(frozen=True)
+class Tuned:
+    name: str
+    start: Value
+    best: Value
+    low: Value
+    high: Value
+    mattered: bool  # whether the results clearly depended on it
+    share: float  # of the gain that the tuner expects
+    bound: str  # "low" or "high" if it ended there
+    history: list[float]  # its best value at each of the tuning's `history_games`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning(Confirmed):
+    method: str
+    margin: bool
+    constants: list[Tuned]  # those that mattered first
+    history_games: list[int]
+
+    def findings(self) -> list[Block]:
+        mattered = [one.name for one in self.constants if one.mattered]
+        lines = [f"Mattered: {', '.join(mattered)}." if mattered else "No constant had a clear effect."]
+        if bounded := [f"{one.name} ({one.bound})" for one in self.constants if one.bound]:
+            lines.append(f"Ended at a bound: {', '.join(bounded)}. A wider range may gain more.")
+        return [self._table(self.constants), "\n".join(lines)]
+
+    def standings(self) -> Sequence[Block]:
+        return [self._table(self.constants[:SHOWN_LIVE])]
+
+    def records(self) -> Sequence[Tuned]:
+        return self.constants
+
+    def _table(self, constants: list[Tuned]) -> Table:
+        rows = [
+            [
+                one.name,
+                spell(one.start),
+                spell(one.best),
+                f"{spell(one.low)}:{spell(one.high)}",
+                "yes" if one.mattered else "",
+                f"{one.share:.0%}" if one.mattered else "",
+                one.bound,
+            ]
+            for one in constants
+        ]
+        return Table(
+            "", ["constant", "start", "tuned", "range", "mattered", "share of gain", "at bound"], rows
+        )
+
+
+@dataclass(kw_only=True)
+class Tune(Search[Tuning]):
+    kind = "tune"
+    conclusion = Tuning
+
+    ranges: list[dict]  # the fields of each `Range`
+    duels: int  # for the search
+    tuner: str = "duel"
+    margin: bool = True
+    stay: int = 1  # the least duels at one pair of points
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._ranges = [Range(**one) for one in self.ranges]
+        self._space = Space(
+            *(
+                np.array([one[part] for one in self.ranges])
+                for part in ("start", "low", "high", "log", "whole")
+            )
+        )
+        self._tuner = self._new_tuner(0)
+        self._history = [(0, self._space.start)]
+
+    def announce(self) -> str:
+        count = len(self.ranges)
+        return f"tuning {count} constant{'s' * (count > 1)} of {self.start.name}, {self.plan()}"
+
+    def search(self, session: Session) -> None:
+        tuner = self._tuner = self._new_tuner(session.seed)
+        margins, games = Margins(), 0
+
+        def deal(batch: Batch, sides: list[Version], first: int, numbers: np.ndarray) -> Rounds:
+            trials = batch.trial_of(numbers // self.rounds_a_duel)
+            return self.deal_duels(session.dealer, sides, trials, first + numbers, Purpose.SELECTION)
+
+        def launched() -> Iterator[Batch]:
+            for batch in tuner.batches():
+                first = (tuner.proposed - batch.rounds) * self.rounds_a_duel
+                session.launch(
+                    batch.rounds * self.rounds_a_duel, partial(deal, batch, self._sides(batch), first)
+                )
+                yield batch
+
+        def finish(batch: Batch) -> None:
+            nonlocal games
+            played = session.take(batch.rounds * self.rounds_a_duel)
+            scores = self.duel_scores(played)
+            tuner.receive(
+                batch, margins.scores(scores, self._margins(played, scores)) if self.margin else scores
+            )
+            games += played.rounds.matches
+            self._history.append((games, self._space.values(tuner.best())))
+
+        run_ahead(launched(), finish, LAG)
+
+    def best(self) -> dict[str, Value]:
+        return self._typed(self._space.nearest(self._tuner.best()))
+
+    def conclude(self) -> Tuning:
+        confirmed, responses = self.confirmed(), self._tuner.responses
+        positions = self._space.positions(np.array(list(confirmed["best"].values()), float))
+        gains = np.maximum(0, responses.at(positions) - responses.at(self._tuner.origin))
+        shares, mattered = gains / max(gains.sum(), 1e-9), responses.odds() >= CONVINCING_ODDS
+        moments = np.unique(np.linspace(0, len(self._history) - 1, LONGEST_HISTORY).round().astype(int))
+        games, values = zip(*(self._history[moment] for moment in moments), strict=True)
+        lows, highs, paths = (
+            self._typed(self._space.low),
+            self._typed(self._space.high),
+            np.transpose(values).tolist(),
+        )
+        constants = []
+        for index in np.lexsort((-shares, ~mattered)).tolist():
+            name, position = self._ranges[index].name, positions[index]
+            ended = abs(position) >= NEAR_A_BOUND and self.start.declared[name].kind is not bool
+            constants.append(
+                Tuned(
+                    name,
+                    self.start.constants[name],
+                    confirmed["best"][name],
+                    lows[name],
+                    highs[name],
+                    bool(mattered[index]),
+                    float(shares[index]),
+                    ("high" if position > 0 else "low") if ended else "",
+                    [float(f"{value:.5g}") for value in paths[index]],
+                )
+            )
+        return Tuning(
+            **confirmed, method=self.tuner, margin=self.margin, constants=constants, history_games=list(games)
+        )
+
+    def _new_tuner(self, seed: int) -> Tuner:
+        return TUNERS[self.tuner](self._space, self.duels, seed % 2**64, self.stay)
+
+    def _typed(self, values: np.ndarray) -> dict[str, Value]:
+        declared = self.start.declared
+        return {
+            one.name: declared[one.name].kind(one.tidy(value))
+            for one, value in zip(self._ranges, values.tolist(), strict=True)
+        }
+
+    def _sides(self, batch: Batch) -> list[Version]:
+        """Each trial's two points. Every constant has just two values in a batch, so they are checked once."""
+        lower, upper = (self.start.but(self._typed(end), trial=True).constants for end in batch.ends)
+        choices = [(one.name, lower[one.name], upper[one.name]) for one in self._ranges]
+        ups = np.stack([batch.signs > 0, batch.signs < 0], axis=1).reshape(-1, len(choices)).tolist()
+        points = (
+            {name: high if up else low for (name, low, high), up in zip(choices, row, strict=True)}
+            for row in ups
+        )
+        return [self.start.but(point, trial=True) for point in points]
+
+    def _margins(self, played: Played, scores: np.ndarray) -> np.ndarray:
+        """A bot that fails loses whatever its points, so such a duel counts as a rout."""
+        margins = played.margins()
+        faults = played.by_round((played.results.seats["status"] != Status.OK).any(axis=1)) > 0
+        if self.against:
+            margins, faults = margins[::2] - margins[1::2], faults[::2] | faults[1::2]
+        return np.where(faults | ~np.isfinite(margins), np.sign(scores - 0.5) * np.finfo(float).max, margins)

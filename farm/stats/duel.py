@@ -1,0 +1,46 @@
+"""The default tuner: duels between opposite corners of a box round the peak that a model expects."""
+
+import math
+
+import numpy as np
+
+from farm.stats.responses import GRID
+from farm.stats.tuning import SMALLEST_BATCH, Space, Tuner
+
+# A batch's share of the rounds so far. Small batches steer better; a long run needs less steering.
+GROWTH, LONG_GROWTH, LONG_RUN = 0.03, 0.06, 20_000
+REACH = 0.88
+WIDEST = 0.55
+DEEPEST = 2.0  # times the fall that an even hill would have at the edge of the box
+
+
+class Duel(Tuner):
+    def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
+        super().__init__(space, budget, seed, stay)
+        self._centre = self.origin
+
+    def best(self) -> np.ndarray:
+        return _peaks(self.responses.curves()) if self.received else self.origin
+
+    def _wanted(self) -> int:
+        return int((GROWTH if self.proposed < LONG_RUN else LONG_GROWTH) * self.proposed)
+
+    def _bracket(self) -> tuple[np.ndarray, np.ndarray]:
+        curves, steepness = self.responses.curves(), self.responses.steepness
+        # A wide box hears a slope better, but on a skewed hill it misplaces the peak by the square of its width.
+        # The sixth root balances the two. The box is wider early on, while the peak is still far.
+        rounds = math.sqrt(self.budget * (self.proposed + 3 * SMALLEST_BATCH))
+        reach = np.minimum(WIDEST, REACH * (self.responses.noise / rounds / steepness**2) ** (1 / 6))
+        self._centre = centre = self._centre + np.clip(_peaks(curves) - self._centre, -reach, reach)
+        fallen = curves < (self.responses.at(centre) - DEEPEST * steepness * reach**2)[:, None]
+        lower = np.where(fallen & (GRID < centre[:, None]), GRID, -1).max(axis=1)
+        upper = np.where(fallen & (GRID > centre[:, None]), GRID, 1).min(axis=1)
+        return np.maximum(lower, centre - reach), np.minimum(upper, centre + reach)
+
+
+def _peaks(curves: np.ndarray) -> np.ndarray:
+    """Each curve's highest point, placed between the grid's by a parabola."""
+    top = np.clip(curves.argmax(axis=1), 1, len(GRID) - 2)
+    left, middle, right = np.take_along_axis(curves, top[:, None] + np.arange(-1, 2), axis=1).T
+    shift = (right - left) / (2 * np.maximum(2 * middle - left - right, 1e-12))
+    return np.clip(GRID[top] + np.clip(shift, -1, 1) * (GRID[1] - GRID[0]), -1, 1)

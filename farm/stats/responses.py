@@ -1,0 +1,147 @@
+"""A belief about how Elo responds to each constant, updated from contrasts between two of its values.
+
+A response is a hill of some steepness and skew, plus a tilt that puts its peak in place. Hills come from a fixed
+list, each with its likelihood. The tilt is normal under each, and a Kalman filter follows it: it drifts as the
+other constants move, which stands for their interactions. So work and memory grow with the number of constants,
+not with its square, and not with the games.
+
+How steep hills tend to be, how many are flat or skewed, and how much constants interact is learnt from all the
+constants together.
+"""
+
+import itertools
+from functools import cache
+
+import numpy as np
+
+SCALE = 400 / np.log(10)
+GRID = np.linspace(-1, 1, 101)
+
+# The hills. Steepness is the Elo lost at a distance of 1, and the first is flat.
+STEEPNESS = np.array([0.1, *(2 * 1.8 ** np.arange(13))])
+SKEWS = np.array([0.0, -2.0, 2.0, -5.0, 5.0])
+SKEW_SHARES = np.array([0.375, 0.375, 0.125, 0.125])  # among the skewed; the last two are cliffs
+STRAIGHTENING = 3.0  # the exponent past which a steep side gets no steeper
+COUPLINGS = np.array([0.15, 0.8])  # how far the other constants' moves shift a peak, for each unit of theirs
+PEAK_SPREAD = 0.38  # how far a peak is expected to lie from the start
+
+# The kinds of bot: each maps a share of the constants to its chance.
+FLAT_SHARES = {0.05: 0.7, 0.6: 0.3}
+SKEWED_SHARES = {0.05: 0.6, 0.9: 0.4}
+TOTAL_STEEPNESS = 400  # of a typical bot, which then starts some 60 Elo below its peak
+BOT_SPREAD, CONSTANT_SPREAD = 1.1, 0.85  # of the logarithm of steepness, between bots and within one
+
+MISFIT = 0.05  # no real response is one of the hills
+OWN_DRIFT = 0.15
+MOMENTUM = 0.6
+NOISE_MEMORY = 0.9  # per batch
+LEAST_VARIANCE = 1e-4
+LEAST_RESPONSE = 0.4
+
+
+def _hills(offsets: np.ndarray) -> np.ndarray:
+    """With a last axis for the skew. Each is about -offset^2 near its top."""
+    bent = offsets[..., None] * SKEWS[1:]
+    curved = np.minimum(bent, STRAIGHTENING)
+    skewed = 2 * (np.expm1(curved) * (1 + bent - curved) - curved) / SKEWS[1:] ** 2
+    return -np.concatenate([offsets[..., None] ** 2, skewed], axis=-1)
+
+
+@cache
+def _populations(constants: int) -> tuple[np.ndarray, np.ndarray]:
+    """Kinds of bot: the chance of each, and in each the chance of a coupling, steepness and skew."""
+    chances, tables = [], []
+    kinds = itertools.product(np.linspace(-3, 3, 9), FLAT_SHARES, SKEWED_SHARES, np.eye(len(COUPLINGS)))
+    for step, flat, skewed, coupling in kinds:
+        typical = np.log(TOTAL_STEEPNESS / max(1, constants * (1 - flat))) + step
+        steep = (1 + ((np.log(STEEPNESS[1:]) - typical) / CONSTANT_SPREAD) ** 2 / 6) ** -3.5  # Student's t
+        steepness, skews = [flat, *((1 - flat) * steep / steep.sum())], [1 - skewed, *(skewed * SKEW_SHARES)]
+        tables.append(np.einsum("c,w,k->cwk", coupling, steepness, skews).ravel())
+        chances.append(np.exp(-((step / BOT_SPREAD) ** 2) / 2) * FLAT_SHARES[flat] * SKEWED_SHARES[skewed])
+    return np.array(chances), np.array(tables)
+
+
+class Responses:
+    """Arrays run by constant, coupling, steepness and skew."""
+
+    def __init__(self, origin: np.ndarray) -> None:
+        self.origin = origin
+        shape = (len(origin), len(COUPLINGS), len(STEEPNESS), len(SKEWS))
+        self._tilt, self._evidence = np.zeros(shape), np.zeros(shape)
+        self._tilt_variance = np.broadcast_to((2 * PEAK_SPREAD * STEEPNESS[:, None]) ** 2, (*shape[:3], 1))
+        self._population_chances, self._populations = _populations(len(origin))
+        self._grid_hills = _hills(GRID - origin[:, None])
+        self._middle, self._trend = origin, np.zeros(len(origin))
+        self._errors = np.array([16 / 8, 16.0])  # their squares and their number; two fair games vary by 1/8
+        self._weigh()
+
+    @property
+    def noise(self) -> float:
+        """The variance of one round, in Elo."""
+        return float((4 * SCALE) ** 2 * self._errors[0] / self._errors[1])
+
+    def learn(self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray) -> None:
+        """Takes in a batch. What it expects is taken off first, so that constants do not blur each other."""
+        expected = np.diff(self.at(ends), axis=0)[0]
+        chances = (0.5 + 0.5 * np.tanh(signs @ expected / (2 * SCALE)))[trials]
+        errors = scores - chances
+        self._errors = NOISE_MEMORY * self._errors + (
+            errors @ errors + LEAST_VARIANCE * len(errors),
+            len(errors),
+        )
+        response = max(LEAST_RESPONSE, 4 * (chances * (1 - chances)).mean())  # lopsided trials say less
+        pulls = np.bincount(trials, errors, len(signs)) @ signs / len(errors)
+        self._drift(ends.mean(axis=0))
+        self._observe(ends, expected + 4 * SCALE * pulls / response, self.noise / len(errors) / response**2)
+        self._weigh()
+
+    def at(self, positions: np.ndarray) -> np.ndarray:
+        """The expected Elo of each constant's position, up to an offset for each constant."""
+        return (_hills(positions - self.origin) * self._hill).sum(axis=-1) + self._slope * positions
+
+    def curves(self) -> np.ndarray:
+        """`at` over the `GRID`, by constant and position."""
+        return (self._grid_hills @ self._hill[:, :, None])[..., 0] + self._slope[:, None] * GRID
+
+    def odds(self) -> np.ndarray:
+        """By constant: how many times likelier the results are if it has an effect than if it has none."""
+        usual = (self._population_chances @ self._populations).reshape(self._evidence.shape[1:])[:, 1:]
+        likelihood = np.exp(self._evidence)
+        return np.tensordot(likelihood[:, :, 1:], usual / usual.sum(), 3) / np.maximum(
+            likelihood[:, 0, 0, 0], 1e-30
+        )
+
+    def _drift(self, middle: np.ndarray) -> None:
+        step = middle - self._middle
+        moved = (
+            self.steepness * step * (step + 2 * self._trend)
+        )  # steps in one direction add up before squaring
+        self._middle, self._trend = middle, MOMENTUM * (self._trend + step)
+        felt = np.maximum(0, moved.sum() - moved) / len(moved) + OWN_DRIFT * np.maximum(0, moved)
+        drift = COUPLINGS[:, None, None] ** 2 * _by_constant(felt)
+        self._tilt_variance = self._tilt_variance + 4 * STEEPNESS[:, None] * drift
+
+    def _observe(self, ends: np.ndarray, contrasts: np.ndarray, variance: float) -> None:
+        """`contrasts` is, for each constant, the Elo of the upper of its `ends` less that of the lower."""
+        width, hills = _by_constant(ends[1] - ends[0]), np.diff(_hills(ends - self.origin), axis=0)[0]
+        surprise = _by_constant(contrasts) - STEEPNESS[:, None] * hills[:, None, None, :] - width * self._tilt
+        noise = variance + (MISFIT * STEEPNESS[:, None] * width**2 / 4) ** 2
+        spread = noise + width**2 * self._tilt_variance
+        self._tilt += surprise * (width * self._tilt_variance / spread)
+        self._tilt_variance = self._tilt_variance * noise / spread
+        self._evidence -= (surprise**2 / spread + np.log(spread)) / 2
+        self._evidence -= self._evidence.max(axis=(1, 2, 3), keepdims=True)
+
+    def _weigh(self) -> None:
+        likelihood = np.exp(np.maximum(self._evidence, -200))
+        fits = likelihood.reshape(len(likelihood), -1) @ self._populations.T
+        support = np.log(fits).sum(axis=0)
+        chances = self._population_chances * np.exp(support - support.max())
+        belief = likelihood * ((chances / chances.sum() / fits) @ self._populations).reshape(likelihood.shape)
+        self._hill = np.einsum("icwk,w->ik", belief, STEEPNESS)
+        self._slope = (belief * self._tilt).sum(axis=(1, 2, 3))
+        self.steepness = self._hill.sum(axis=1)
+
+
+def _by_constant(numbers: np.ndarray) -> np.ndarray:
+    return numbers[:, None, None, None]

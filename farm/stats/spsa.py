@@ -1,0 +1,47 @@
+"""Averaged SPSA (Spall, 1992; Polyak and Juditsky, 1992): gradient steps on Fishtest's schedule, then their mean.
+
+It assumes nothing about the shape of the response, which makes it the second opinion to the default tuner.
+"""
+
+import numpy as np
+
+from farm.stats.tuning import LAG, Space, Tuner
+
+BATCHES = 150
+AVERAGED = 2 / 3  # the later part of the run
+# Fishtest's exponents and its delay.
+REACH_DECAY, GAIN_DECAY, DELAY = 0.101, 0.602, 0.1
+USUAL_BUDGET, USUAL_CONSTANTS = 5000, 8  # rounds
+LAST_REACH = 0.33
+LAST_GAIN = 0.002
+
+
+class Spsa(Tuner):
+    def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
+        super().__init__(space, budget, seed, stay)
+        self._position = self.origin
+        self._sum, self._weight = np.zeros(len(space)), 0.0
+        length, breadth = budget / USUAL_BUDGET, len(space) / USUAL_CONSTANTS
+        self._last_reach = min(0.5, LAST_REACH * length ** (-1 / 8) * breadth ** (1 / 4))
+        self._last_gain = LAST_GAIN * length**-0.6 * breadth**0.5
+
+    def best(self) -> np.ndarray:
+        return self._sum / self._weight if self._weight else self._position
+
+    def _wanted(self) -> int:
+        return self.budget // BATCHES
+
+    def _bracket(self) -> tuple[np.ndarray, np.ndarray]:
+        reach = min(0.7, self._last_reach * (self.budget / (self.proposed + 1)) ** REACH_DECAY)
+        return np.maximum(-1, self._position - reach), np.minimum(1, self._position + reach)
+
+    def _learn(self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray) -> None:
+        super()._learn(ends, signs, trials, scores)
+        reach = np.maximum((ends[1] - ends[0]) / 2, self._last_reach)
+        done = self.received / self.budget
+        gain = self._last_gain * ((1 + DELAY) / (DELAY + done)) ** GAIN_DECAY
+        step = gain * (np.bincount(trials, scores - 0.5, len(signs)) @ signs) / reach
+        # The batches in flight were aimed before this step, and will each push the same way again.
+        self._position = np.clip(self._position + np.clip(step, -reach / LAG, reach / LAG), -1, 1)
+        if done > 1 - AVERAGED:
+            self._sum, self._weight = self._sum + len(scores) * self._position, self._weight + len(scores)

@@ -1,0 +1,178 @@
+"""What every tuner shares: the constants' ranges, batches of trials, and the loop that launches them ahead.
+
+A tuner proposes and receives; whoever drives it plays the rounds. Inside a tuner each constant runs from -1
+to 1, by ratios if it is a log constant.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from farm.stats.responses import Responses
+
+# Rounds in flight keep workers busy while a result is awaited and digested. Their number must not depend on
+# the workers, or a run would not be repeatable.
+LAG = 4  # batches
+SMALLEST_BATCH = 32  # rounds
+FEWEST_BATCHES = 16  # a small budget gets smaller batches, since a tuner needs several steps
+FEWEST_TRIALS = 4  # in a batch
+COMMON_DESIGN = 16  # trials in a batch, unless there are more constants than that
+
+T = TypeVar("T")
+
+
+def run_ahead(steps: Iterable[T], finish: Callable[[T], None], lag: int) -> None:
+    """Finishes each step in order, once `lag` are under way. Drawing a step from `steps` launches it."""
+    under_way: deque[T] = deque()
+    for step in steps:
+        under_way.append(step)
+        if len(under_way) >= lag:
+            finish(under_way.popleft())
+    while under_way:
+        finish(under_way.popleft())
+
+
+@dataclass(frozen=True)
+class Space:
+    """The constants being tuned. Every field has an entry for each."""
+
+    start: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    log: np.ndarray
+    whole: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def positions(self, values: np.ndarray) -> np.ndarray:
+        low, high = self._straight(self.low), self._straight(self.high)
+        return 2 * (self._straight(values) - low) / (high - low) - 1
+
+    def values(self, positions: np.ndarray) -> np.ndarray:
+        low, high = self._straight(self.low), self._straight(self.high)
+        straight = low + (positions + 1) / 2 * (high - low)
+        inside = np.clip(np.exp(straight, where=self.log, out=straight), self.low, self.high)
+        return np.where(positions <= -1, self.low, np.where(positions >= 1, self.high, inside))
+
+    def nearest(self, positions: np.ndarray) -> np.ndarray:
+        values = self.values(positions)
+        return np.where(self.whole, np.rint(values), values)
+
+    def playable(self, lower: np.ndarray, upper: np.ndarray, chance: np.ndarray) -> np.ndarray:
+        """The two values to play of each constant. Integers differ, and round up or down without bias."""
+        ends = self.values(np.stack([lower, upper]))
+        reach = np.maximum(0.5, (ends[1] - ends[0]) / 2)
+        middle = np.clip(ends.mean(axis=0), self.low + reach, self.high - reach)
+        rounded = np.floor(np.stack([middle - reach, middle + reach]) + chance)
+        return np.where(self.whole, np.clip(rounded, self.low, self.high), ends)
+
+    def _straight(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values, where=self.log, out=np.array(values, float))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Trials. In each, one side plays one of two values of every constant and the other side the other."""
+
+    ends: np.ndarray  # the lower values, and the upper values
+    signs: np.ndarray  # by trial and constant: 1 where the first side has the upper value, else -1
+    rounds: int
+
+    @property
+    def points(self) -> np.ndarray:
+        """By trial, side and constant."""
+        return np.where(np.stack([self.signs, -self.signs], axis=1) > 0, self.ends[1], self.ends[0])
+
+    def trial_of(self, rounds: np.ndarray) -> np.ndarray:
+        """A trial's rounds are consecutive, so that a build is used while it is fresh."""
+        return rounds * len(self.signs) // self.rounds
+
+
+class Tuner(ABC):
+    """`budget` is the rounds that it can expect. `stay` is the least rounds to spend on a trial."""
+
+    def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
+        self.space, self.budget, self.stay = space, budget, stay
+        self.rng = np.random.default_rng(seed)
+        self.origin = space.positions(space.start)
+        self.responses = Responses(self.origin)  # tells which constants matter, whether or not it steers
+        self.proposed = self.received = 0
+        self._design = max(COMMON_DESIGN, 1 << (len(space) - 1).bit_length())
+        self._unused = np.zeros((0, len(space)))
+
+    @abstractmethod
+    def best(self) -> np.ndarray:
+        """The positions to keep, were it to stop now."""
+
+    @abstractmethod
+    def _bracket(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper positions to try next."""
+
+    @abstractmethod
+    def _wanted(self) -> int:
+        """The rounds that it would like in the next batch."""
+
+    def _learn(self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray) -> None:
+        """`ends` are positions; `trials` and `scores` have an entry for each round that counts."""
+        self.responses.learn(ends, signs, trials, scores)
+
+    def batches(self) -> Iterator[Batch]:
+        """Proposals until the budget is spent. Each reflects what has been received when it is drawn."""
+        while self.proposed < self.budget:
+            yield self._propose()
+
+    def _propose(self) -> Batch:
+        smallest = max(min(SMALLEST_BATCH, self.budget // FEWEST_BATCHES), FEWEST_TRIALS * self.stay)
+        rounds = min(self.budget - self.proposed, max(smallest, self._wanted()))
+        ends = self.space.playable(*self._bracket(), self.rng.random(len(self.space)))
+        self.proposed += rounds
+        return Batch(ends, self._signs(min(self._design, max(1, rounds // self.stay))), rounds)
+
+    def receive(self, batch: Batch, scores: np.ndarray) -> None:
+        """The first side's score, from 0 to 1, in each round; NaN for a round that counts for nothing."""
+        counted = np.flatnonzero(~np.isnan(scores))
+        self.received += batch.rounds
+        if len(counted):
+            self._learn(
+                self.space.positions(batch.ends), batch.signs, batch.trial_of(counted), scores[counted]
+            )
+
+    def _signs(self, trials: int) -> np.ndarray:
+        """Rows of a shuffled Hadamard matrix: over all of them, no constant is confused with another."""
+        if len(self._unused) < trials:
+            rows, columns = self.rng.permutation(self._design), self.rng.permutation(self._design)
+            odd = np.bitwise_count(rows[:, None] & columns[: len(self.space)]) % 2
+            self._unused = np.where(odd == self.rng.integers(2, size=len(self.space)), 1.0, -1.0)
+        signs, self._unused = self._unused[:trials], self._unused[trials:]
+        return signs
+
+
+class Margins:
+    """Turns score margins into round scores with less noise than wins and losses have.
+
+    A margin counts by its rank in its batch, so a rout cannot swamp the rest. The ranks are scaled by how well
+    they have predicted the results, which keeps the tuner's figures in Elo.
+    """
+
+    MEMORY = 0.8  # per batch: margins shrink as the two sides draw together
+
+    def __init__(self) -> None:
+        self._sums = np.zeros(2)
+
+    def scores(self, results: np.ndarray, margins: np.ndarray) -> np.ndarray:
+        counted = ~np.isnan(results)
+        margins, leads = margins[counted], results[counted] - 0.5
+        sizes = np.sort(np.abs(margins))
+        places = sizes.searchsorted(np.abs(margins), "left") + sizes.searchsorted(np.abs(margins), "right")
+        ranks = np.sign(margins) * places / max(1, len(sizes))
+        self._sums = self.MEMORY * self._sums + (ranks @ leads, ranks @ ranks)
+        if self._sums[0] <= 0:
+            return results
+        scores = results.copy()
+        scores[counted] = np.clip(0.5 + ranks * self._sums[0] / self._sums[1], 0, 1)
+        return scores
