@@ -1,4 +1,4 @@
-"""Reads stored matches in full, a piece at a time and by column, and hands one version's matches to another."""
+"""Reads stored matches in full, in pieces and by column; and hands one version's matches to another."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, Integer, Select, cast, delete, func, select, update
 
-from db.schema import matches, names, rounds, runs, seats, summaries, versions
+from db.schema import matches, names, pools, rounds, runs, seats, summaries, versions
 
 IDS_A_READ = 20_000
 
@@ -70,3 +70,8 @@ def merge_version(connection: Connection, old_id: int, new_id: int) -> None:
     connection.execute(update(names).where(names.c.version_id == old_id).values(version_id=new_id))
     connection.execute(update(versions).where(versions.c.id == old_id).values(trial=True, parent_id=new_id))
     connection.execute(delete(summaries))
+
+
+def games(connection: Connection) -> list[str]:
+    """Those that have matches or versions."""
+    return sorted(connection.scalars(select(pools.c.game).union(select(versions.c.game))))

@@ -74,6 +74,11 @@ class Catalogue:
 
     def check_playable(self, versions: Sequence[Version]) -> None:
         """Builds the versions that are processes, and refuses any that this game cannot seat."""
+        for name in (one.name for one in versions if (one.code.recipe or {}).get("imported")):
+            raise InputError(
+                f"{name} was imported without its code, so it is rated but cannot play; if you have it, "
+                f"import the file again with --player {name}=FILE"
+            )
         if self.game.referee or any(version.code.recipe is not None for version in versions):
             from farm.external.programs import check_playable
 
@@ -156,9 +161,9 @@ class Catalogue:
         return _Wanted(version, version.code)
 
     def _freeze(self, path: Path) -> Code:
-        if self.game.referee or path.suffix != ".py":
-            from farm.external.programs import freeze_source
+        from farm.external.programs import freeze_source, is_program
 
+        if self.game.referee or path.suffix != ".py" or is_program(path, self.game.name, self.config):
             return freeze_source(path, self.game.name, self.config)
         return freeze_python(path)
 

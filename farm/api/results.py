@@ -38,7 +38,7 @@ def write_results(
     preset: str | None = None,
     options: Mapping[str, Value | str] | None = None,
 ) -> None:
-    """Writes the matches as csv, jsonl, json or pgn. PGN is for rating, so it holds one pool's rated matches."""
+    """Writes csv, jsonl, json or pgn. PGN is for rating, so it holds one pool's rated matches."""
     if (write := FORMATS.get(format.lower())) is None:
         raise unknown("format", format, FORMATS)
     with _export(farm, game, run, preset, options, rated=write is Export.pgn) as export:

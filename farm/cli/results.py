@@ -3,13 +3,14 @@
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from farm.cli.common import POOL, GameName, command
 from farm.errors import InputError
 
 if TYPE_CHECKING:
     from farm import Farm
+    from farm.result import Result
 
 STDOUT = 1
 
@@ -30,3 +31,26 @@ def results(
     # A stream of its own is UTF-8 in any locale, and leaves nothing to flush once `head` has closed the pipe.
     with suppress(BrokenPipeError), open(STDOUT, "w", encoding="utf-8", newline="", closefd=False) as out:
         farm.write_results(game, out, form, run, **settings)
+
+
+@command(POOL, name="import")
+def import_(
+    farm: "Farm",
+    game: Annotated[str, Argument(metavar="GAME", help="Any game; a new name can be rated but not played.")],
+    file: Annotated[
+        str, Argument(metavar="FILE", help="psyleague.games, PGN, our CSV or JSON Lines, or a farm.db.")
+    ],
+    player: Annotated[
+        list[str] | None, Option(metavar="NAME=VERSION", help="Say which version a player of the file is.")
+    ] = None,
+    prefix: Annotated[str, Option(metavar="TEXT", help="Put before players that are only names.")] = "",
+    source: Annotated[
+        str, Option(metavar="NAME", help="Never take these games for copies of another source's.")
+    ] = "",
+    **settings: Any,
+) -> "Result":
+    """Add the matches of a file or another database; those already here are skipped."""
+    pairs = [text.partition("=") for text in player or []]
+    if not all(name and version for name, _, version in pairs):
+        raise InputError("write --player NAME=VERSION, such as --player v39=bot.cpp")
+    return farm.import_(game, file, {name: spec for name, _, spec in pairs}, prefix, source, **settings)

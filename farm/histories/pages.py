@@ -82,7 +82,7 @@ def mix_seats(page: Page, *by_seat: np.ndarray) -> np.ndarray:
 
 
 def stored_pages(connection: Connection, scope: histories.Scope) -> Iterator[Page]:
-    """A match whose play is not known gets a digest of its own, by which an import can tell it from any other."""
+    """A match whose play is not known gets a digest of its own, so that an import can tell it from others."""
     salts = {run.id: text_hash(str(run.started)) >> 1 for run in runs.latest(connection)}
     for rounds, matches, seats in histories.read(connection, scope):
         starts, first = np.array(rounds["id"]), rounds["id"][0]

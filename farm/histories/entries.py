@@ -1,0 +1,264 @@
+"""Checks what the readers find in a file, and turns it into pages. Whole columns are converted at once."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from farm.errors import InputError
+from farm.histories.labels import KEY_DIGITS, Memo, Player, PoolLabel
+from farm.histories.pages import PURPOSES, STATUSES, Page, mix, mix_seats, text_hash
+from sim.constants import SWITCH_WORDS
+from sim.contract import MAX_SEATS
+from sim.results import Status
+
+PAGE = 4096
+LONGEST_NAME = 200
+NO_POOL = -1
+NOT_UTF8 = "is not UTF-8; save the file as UTF-8"
+BLANKS = (None, "")
+WHOLE = re.compile(r"\s*([+-]?\d+)(?:[.,]0*)?\s*")
+KEY = re.compile(f"#[0-9a-f]{{{KEY_DIGITS}}}")
+
+
+class Entry(NamedTuple):
+    """One match as its file has it: text or numbers, not yet checked. None or "" is unknown."""
+
+    line: int
+    players: Sequence[Any]  # this and the next six are by seat
+    ranks: Sequence[Any] | None
+    scores: Sequence[Any] | None = None
+    statuses: Sequence[Any] | None = None
+    cpu_seconds: Sequence[Any] | None = None
+    turns: Sequence[Any] | None = None
+    hashes: Sequence[Any] | None = None
+    seed: Any = None
+    facts: str | None = None
+    distinction: str = ""  # whatever else tells it from other matches with the same result
+    round: Any = None
+    purpose: Any = None
+    paired: Any = None
+    repeatable: Any = None
+    pool: Any = None
+    digest: Any = None
+
+
+class BadLine(Exception):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"line {line}: {cause}")
+
+
+class Binder:
+    """Numbers the players and pools of one file as it meets them."""
+
+    def __init__(self, seats: Sequence[int] | None) -> None:
+        """`seats` are the numbers of seats that a match may have, unless it names a pool of its own."""
+        self.players: dict[Player, int] = {}
+        self.pools: list[PoolLabel] = []
+        self._seats = seats
+        self._player_numbers, self._pool_numbers = Memo(self._player), Memo(self._pool)
+
+    def pages(self, entries: Iterable[Entry]) -> Iterator[Page]:
+        held: list[Entry] = []
+        for entry in entries:
+            if len(held) >= PAGE and (
+                not entry.round or entry.round != held[-1].round or len(held) > 2 * PAGE
+            ):
+                yield self._page(held)
+                held = []
+            held.append(entry)
+        if held:
+            yield self._page(held)
+
+    def _page(self, entries: list[Entry]) -> Page:
+        columns = Entry(*zip(*entries, strict=True))  # type: ignore[arg-type]
+        lines, sizes = np.array(columns.line), np.array(list(map(len, columns.players)))
+        _refuse(lines, (sizes < 2) | (sizes > MAX_SEATS), f"a match needs 2 to {MAX_SEATS} players")
+        page = Page.blank(len(entries), sizes.max())
+        self._fill_matches(page.matches, columns, lines)
+        if self._seats:
+            wrong = ~np.isin(sizes, self._seats) & (page.matches["pool"] == NO_POOL)
+            seats = " or ".join(map(str, self._seats))
+            _refuse(lines, wrong, f"{sizes[wrong.argmax()]} players, but the game has {seats} seats")
+        self._fill_seats(page, columns, lines, sizes)
+        if (foreign := page.matches["foreign"]).any():
+            page.matches["digest"][foreign] = self._contents(page, columns)[foreign]
+        return page
+
+    def _fill_matches(self, matches: np.ndarray, columns: Any, lines: np.ndarray) -> None:
+        def read(name: str, parse: Callable[[Any], Any]) -> list[Any]:
+            return _converted(name, getattr(columns, name), lines, parse)
+
+        seeds, digests = read("seed", whole_number), read("digest", _digest)
+        matches["seed"], matches["seeded"] = [seed or 0 for seed in seeds], [s is not None for s in seeds]
+        matches["digest"] = np.array(digests, np.uint64)
+        matches["foreign"] = matches["digest"] == 0
+        matches["facts"] = np.array(columns.facts, object)
+        matches["pool"] = read("pool", self._pool_numbers.__getitem__)
+        matches["purpose"] = read("purpose", _choice(PURPOSES))
+        matches["paired"] = matches["seeded"] & read("paired", _flag(True))
+        matches["repeatable"] = matches["paired"] & ~matches["foreign"] & read("repeatable", _flag(False))
+        # Only a farm says what a round is; any other match is a round by itself.
+        shared = matches[["pool", "purpose", "seed", "paired", "repeatable", "foreign"]]
+        rounds = np.fromiter(columns.round, object, len(matches))
+        goes_on = (shared[1:] == shared[:-1]) & (rounds[1:] == rounds[:-1]) & rounds[1:].astype(bool)
+        matches["round"][1:] = (~goes_on | matches["foreign"][1:]).cumsum()
+
+    def _fill_seats(self, page: Page, columns: Any, lines: np.ndarray, sizes: np.ndarray) -> None:
+        seats, taken = page.seats, np.arange(sizes.max()) < sizes[:, None]
+        seat_lines, counts = lines.repeat(sizes), sizes.tolist()
+
+        def flat(name: str) -> list[Any]:
+            lists = getattr(columns, name)
+            if lists.count(None) == len(lists):
+                return [None] * len(seat_lines)
+            if not {list, tuple} >= set(map(type, lists)) or list(map(len, lists)) != counts:
+                lists = [[None] * n if one is None else one for one, n in zip(lists, counts, strict=True)]
+                wrong = np.array([len(one) if isinstance(one, list | tuple) else 0 for one in lists]) != sizes
+                _refuse(lines, wrong, f"{name} must be a list with a value for each player")
+            return list(chain.from_iterable(lists))
+
+        def read(name: str, what: str, parse: Callable[[Any], Any]) -> list[Any]:
+            return _converted(what, flat(name), seat_lines, parse)
+
+        players = list(zip(flat("players"), flat("hashes"), strict=True))
+        seats["version"][taken] = _converted("", players, seat_lines, self._player_numbers.__getitem__)
+        seats["score"][taken] = read("scores", "score", _number)
+        seats["cpu"][taken] = read("cpu_seconds", "cpu_seconds", _number)
+        seats["turns"][taken] = read("turns", "turns", Memo(_count).__getitem__)
+        seats["status"][taken] = read("statuses", "status", _choice(STATUSES))
+        places = np.full(taken.shape, np.inf)
+        places[taken] = read("ranks", "rank", Memo(_number).__getitem__)
+        by_score = (np.isnan(places) == taken).all(axis=1)[:, None] & taken
+        places[by_score] = np.where(seats["status"] == Status.OK, -seats["score"], np.inf)[by_score]
+        _refuse(lines, np.isnan(places).any(axis=1), "every player needs a rank, or else a score")
+        seats["rank"][taken] = (places[:, None, :] < places[:, :, None]).sum(axis=2)[taken]
+        seats["status"][(seats["status"] == Status.REFEREE).any(axis=1)] = Status.REFEREE
+
+    def _contents(self, page: Page, columns: Any) -> np.ndarray:
+        """A hash of what each entry says, however it is laid out or spelt."""
+        names = np.array([text_hash(player.name) for player in self.players], np.uint64)
+        texts = map("{}{}".format, columns.distinction, columns.facts)
+        seats = page.seats
+        scores = np.nan_to_num(seats["score"]).astype(np.float32).view(np.int32)  # a spreadsheet rounds them
+        return mix(
+            mix_seats(page, names[seats["version"]], seats["rank"], seats["status"], scores),
+            page.matches["seed"],
+            np.array(list(map(Memo(text_hash).__getitem__, texts)), np.uint64),
+        )
+
+    def _player(self, given: tuple[Any, Any]) -> int:
+        name, key = str(given[0]).strip(), str(given[1] or "").strip().lower()
+        if re.search("[\udc80-\udcff]", name):
+            raise ValueError(f"a player's name {NOT_UTF8}")
+        if type(given[0]) not in (str, int) or not name.isprintable() or not 0 < len(name) <= LONGEST_NAME:
+            raise ValueError(f"a player needs a name of 1 to {LONGEST_NAME} printable characters")
+        if key and not KEY.fullmatch(key):
+            raise ValueError(f"the hash of {name} is not # and {KEY_DIGITS} hexadecimal digits")
+        return self.players.setdefault(Player(name, key), len(self.players))
+
+    def _pool(self, text: Any) -> int:
+        if text is None or not str(text).strip():
+            return NO_POOL
+        try:
+            self.pools.append(PoolLabel.parse(str(text).strip()))
+        except ValueError:
+            raise ValueError("is not as `farm results` writes one") from None
+        return len(self.pools) - 1
+
+
+def whole_number(value: Any) -> int | None:
+    if value in BLANKS:
+        return None
+    if type(value) is not int:
+        text = str(value)
+        if text.isdecimal():
+            value = int(text)
+        elif found := WHOLE.fullmatch(text):
+            value = int(found[1])
+        elif re.fullmatch(r"-?\d[.,]?\d*e\+\d+", text.strip().lower()):
+            raise ValueError("was rounded, as by a spreadsheet; use the original file, or empty that column")
+        elif text.strip():
+            raise ValueError("is not a whole number")
+        else:
+            return None
+    if not -(2**63) <= value < 2**63:
+        raise ValueError("does not fit in 64 bits")
+    return value
+
+
+def _count(value: Any) -> int:
+    if not 0 <= (count := whole_number(value) or 0) < 2**31:
+        raise ValueError("is not a count")
+    return count
+
+
+def _number(value: Any) -> float:
+    if value in BLANKS:
+        return math.nan
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        if not str(value).strip():
+            return math.nan
+        raise ValueError("is not a number; write it with a point for decimals, and no other marks") from None
+    if not math.isfinite(number):
+        raise ValueError("is not finite")
+    return number
+
+
+def _digest(value: Any) -> int:
+    if value in BLANKS:
+        return 0
+    if not KEY.fullmatch(text := str(value).strip().lower()):
+        raise ValueError("is not as `farm results` writes one")
+    return int(text[1:], 16)
+
+
+def _choice(words: list[str]) -> Callable[[Any], int]:
+    """A word's place among these. Nothing is the first."""
+
+    def place(value: Any) -> int:
+        if (word := str(value or "").strip().lower() or words[0]) not in words:
+            raise ValueError(f"is not one of {', '.join(words)}")
+        return words.index(word)
+
+    return Memo(place).__getitem__
+
+
+def _flag(usual: bool) -> Callable[[Any], bool]:
+    def truth(value: Any) -> bool:
+        if value in BLANKS:
+            return usual
+        if (word := re.sub(r"[.,]0+$", "", str(value).strip().lower())) not in SWITCH_WORDS:
+            raise ValueError("is neither 1 nor 0")
+        return SWITCH_WORDS[word]
+
+    return Memo(truth).__getitem__
+
+
+def _converted(what: str, values: Sequence[Any], lines: np.ndarray, parse: Callable[[Any], Any]) -> list[Any]:
+    if values.count(None) == len(values):
+        return [parse(None)] * len(values)
+    done: list[Any] = []
+    try:
+        done.extend(map(parse, values))
+    except (ValueError, TypeError) as error:
+        cause = str(error) if isinstance(error, ValueError) else "is not a single value"
+        subject = (
+            f"the {what} {values[len(done)]!r:.60} " if what else "a player " * isinstance(error, TypeError)
+        )
+        raise BadLine(lines[len(done)], subject + cause) from None
+    return done
+
+
+def _refuse(lines: np.ndarray, wrong: np.ndarray, cause: str) -> None:
+    if wrong.any():
+        raise BadLine(lines[wrong.argmax()], cause)
+
+
+def refuse_file(name: str, cause: object) -> NoReturn:
+    raise InputError(f"{name}: {cause}. Nothing was imported.") from None

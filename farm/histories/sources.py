@@ -1,0 +1,144 @@
+"""Reads and checks a whole file or database, and keeps its pages on disk until they are stored."""
+
+import io
+import pickle
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+import numpy as np
+from sqlalchemy import Connection, Row
+
+from db import histories, matches
+from db import versions as queries
+from db.database import StorageError
+from db.snapshot import snapshot
+from farm.errors import unknown
+from farm.histories import jsonl, pgn, sheet
+from farm.histories.entries import NOT_UTF8, BadLine, Binder, Entry, refuse_file
+from farm.histories.labels import NAME_ONLY, Player, PoolLabel
+from farm.histories.pages import PURPOSES, Page, stored_pages
+from farm.seeds import Purpose
+from farm.store import Shelf
+from farm.versions import Version
+
+MOST_GAMES = 20_000_000
+HEAD_BYTES = 1 << 20  # also the longest first line
+SQLITE = b"SQLite format 3\0"
+
+
+@dataclass(frozen=True)
+class Original:
+    """A version of another database, with its code and all that is said about it there."""
+
+    version: Version
+    row: Row
+    names: list[Row]
+
+
+@dataclass
+class History:
+    """Its pages number their players and pools by the keys of these dictionaries."""
+
+    name: str
+    spool: BinaryIO
+    players: dict[int, Player] = field(default_factory=dict)
+    originals: dict[int, Original] = field(default_factory=dict)
+    pools: dict[int, PoolLabel] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    games: int = 0
+    rated: set[int] = field(default_factory=set)  # the players that are more than trial points
+    seats: dict[int, set[int]] = field(default_factory=dict)  # by pool: the sizes of its matches
+    seeds: set[int] = field(default_factory=set)  # the ends of each page's range, for foreign matches
+
+    def add(self, page: Page) -> None:
+        self.games += len(page)
+        if self.games > MOST_GAMES:
+            refuse_file(self.name, f"it has more than {MOST_GAMES:,} games; import it in parts")
+        of_matches, sizes = page.matches, page.taken.sum(axis=1)
+        rated = of_matches["purpose"] != PURPOSES.index(Purpose.SELECTION)
+        self.rated.update(np.unique(page.seats["version"][rated]).tolist())
+        for pool in np.unique(of_matches["pool"]).tolist():
+            self.seats.setdefault(pool, set()).update(np.unique(sizes[of_matches["pool"] == pool]).tolist())
+        if len(seeds := of_matches["seed"][of_matches["foreign"] & of_matches["seeded"]]):
+            self.seeds.update((seeds.min(), seeds.max()))
+        pickle.dump((dict(_columns(of_matches)), page.seats), self.spool)
+
+    def pages(self) -> Iterator[Page]:
+        end = self.spool.seek(0, io.SEEK_END)
+        self.spool.seek(0)
+        while self.spool.tell() < end:
+            columns, seats = pickle.load(self.spool)
+            page = replace(Page.blank(len(seats), 0), seats=seats)
+            for name, column in columns.items():
+                page.matches[name] = column
+            yield page
+
+
+def _columns(records: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """Records that hold objects pickle one at a time; their columns pickle whole."""
+    return ((name, records[name].copy()) for name in records.dtype.names or ())
+
+
+def read(path: Path, history: History, game: str, seats: Sequence[int] | None) -> None:
+    """Fills the history. What kind of file it is, is told by its content."""
+    try:
+        with open(path, "rb", buffering=HEAD_BYTES) as file:
+            head = file.peek(HEAD_BYTES)  # type: ignore[attr-defined]
+            if head.startswith(SQLITE):
+                with snapshot(path) as connection:
+                    return _read_database(connection, history, game)
+            reader, binder = _reader(head, history.name), Binder(seats)
+            text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
+            for page in binder.pages(reader(text, history.notes.append)):
+                history.add(page)
+    except (BadLine, StorageError) as error:
+        refuse_file(history.name, error)
+    except OSError as error:
+        refuse_file(history.name, error.strerror)
+    history.players = {number: player for player, number in binder.players.items()}
+    history.pools = dict(enumerate(binder.pools))
+
+
+def _reader(head: bytes, name: str) -> Callable[[TextIO, Callable[[str], None]], Iterator[Entry]]:
+    if head.startswith((b"PK\3\4", b"\x1f\x8b")):
+        refuse_file(name, "it is compressed, or a workbook; unpack it, or save the sheet as CSV")
+    if b"\0" in head[:100]:
+        refuse_file(name, f"it {NOT_UTF8}")
+    if len(head) >= HEAD_BYTES and not re.search(b"[\r\n]", head):
+        refuse_file(name, f"its first line is longer than {HEAD_BYTES >> 20} MB; a line holds one match")
+    start = head[: 1 << 16].decode("utf-8-sig", "replace").replace("\r", "\n")
+    if re.match(r'\s*(\{"game":.*"matches":\[\n|\[\s*\{)', start):
+        refuse_file(
+            name, "it is one JSON value; write an object a line, as `farm results --format jsonl` does"
+        )
+    first = re.search(r'^[ \t]*(?:(\{\s*")|\[\s*\w+\s*")', start, re.M)
+    if first and not first[1]:
+        return pgn.read
+    return jsonl.read if first or start.strip() in ("", "{") else sheet.read
+
+
+def _read_database(connection: Connection, history: History, game: str) -> None:
+    if game not in (games := histories.games(connection)):
+        refuse_file(history.name, f"it has {unknown('game', game, games)}")
+    shelf = Shelf(connection, game)
+    history.pools = {row.id: PoolLabel.of(row) for row in queries.all_pools(connection, game)}
+    used = set(shelf.rows)
+    for page in stored_pages(connection, histories.Scope(list(history.pools), without_kinds=["play"])):
+        ids = page.matches["id"]
+        row_of = dict(zip(ids.tolist(), range(len(ids)), strict=True))
+        for match, seat, cause in matches.causes_between(connection, int(ids[0]), int(ids[-1])):
+            if (row := row_of.get(match)) is not None:
+                page.matches["causes"][row] = (page.matches["causes"][row] or {}) | {seat: cause}
+        used.update(np.unique(page.seats["version"][page.taken]).tolist())
+        history.add(page)
+    history.rated |= shelf.rows.keys()
+    for id_ in sorted(used):
+        version, row = shelf.version(id_), shelf.row(id_)
+        history.players[id_] = Player.of(version.label, row)
+        if version.code.hash != NAME_ONLY.hash:
+            parent = history.originals.get(row.parent_id)
+            names = [] if row.trial else [name for name in shelf.names.values() if name.version_id == id_]
+            history.originals[id_] = Original(replace(version, parent=parent and parent.version), row, names)

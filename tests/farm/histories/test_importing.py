@@ -1,0 +1,191 @@
+"""Histories from other programs."""
+
+import json
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from farm import Farm, InputError
+
+
+def line(players="ab", ranks=(0, 1), errors=(0, 0), player_data=({}, {}), **facts):
+    match = {"players": list(players), "ranks": ranks, "errors": errors}
+    return json.dumps(match | {"test_data": facts, "player_data": player_data}) + "\n"
+
+
+def game(white="a", black="b", result="1-0"):
+    return (
+        f'[White "{white}"]\n[Black "{black}"]\n[Result "{result}"]\n\n1. e4 {{a\n[%clk 0:01]}} {result}\n\n'
+    )
+
+
+CSV = "match,seed,seat,version,score,rank\n1,7,0,a,2.5,0\n1,7,1,b,1,1\n2,8,0,b,3,0\n2,8,1,a,3,0\n"
+PGN = game() + game("b", "a", "1/2-1/2")
+JSONL = line(seed=7) + line("ba", (3, 3), seed=8)
+
+
+def load(farm, content, name="g", **how):
+    Path("history").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return farm.import_(name, "history", **how)
+
+
+def seats(farm, name="g"):
+    return farm.results(name)[["version", "rank"]].to_numpy().tolist()
+
+
+def test_psyleague_keeps_ranks_errors_seeds_and_facts(farm, sql):
+    load(
+        farm,
+        line("abc", (5, 2, 5), (1, 0, 0), ({"gold": 1}, {}, {"gold": 3}), seed=17, size=9) + line(seed=4),
+    )
+    assert sql("SELECT rank, status, score FROM seats WHERE match_id = 1") == [
+        (1, "crash", None),
+        (0, "ok", None),
+        (1, "ok", None),
+    ]
+    assert json.loads(sql("SELECT facts FROM matches")[0][0]) == {"size": 9, "gold": [1, None, 3]}
+    assert sql("SELECT seed, paired, repeatable FROM rounds") == [(17, 1, 0), (4, 1, 0)]
+    assert [(run.kind, run.games) for run in farm.runs().runs] == [("import", 2)]
+
+
+@pytest.mark.parametrize("facts", [{}, {"seed": 0}, {"seed": "x1"}, {"seed": 2**64}])
+def test_without_usable_seeds_matches_are_unpaired(farm, sql, facts):
+    load(farm, line(**facts) * 30 + line(ranks=(1, 0), **facts) * 10)
+    assert sql("SELECT DISTINCT paired FROM rounds") == [(0,)]
+    found = farm.ratings("g")
+    assert found.games == 40 and found.ratings[0].elo - found.ratings[1].elo == pytest.approx(191, abs=15)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.lists(st.sampled_from(["ab", "ba", "ac"]), max_size=6), min_size=1, max_size=3))
+def test_each_line_is_stored_as_often_as_any_one_file_has_it(files):
+    most = Counter()
+    with tempfile.TemporaryDirectory() as folder, Farm(f"{folder}/farm.db", quiet=True) as farm:
+        for players in files:
+            added = load(farm, "".join(map(line, players))).games
+            assert added == (Counter(players) - most).total()
+            most |= Counter(players)
+
+
+def test_a_long_file_may_grow_and_another_source_counts_apart(farm):
+    assert load(farm, line() * 9000).games == 9000
+    assert load(farm, (line() * 9002).replace("\n", "\r\n")).games == 2
+    assert [load(farm, line() * 5, source="laptop").games for _ in range(2)] == [5, 0]
+
+
+SAVED = {
+    "mark": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
+    "no last newline": str.rstrip,
+}
+
+
+@pytest.mark.parametrize("text", [CSV, PGN, JSONL], ids=["csv", "pgn", "jsonl"])
+def test_a_file_is_the_same_however_it_is_saved(farm, text):
+    load(farm, text)
+    assert seats(farm) == [["a", 0], ["b", 1], ["b", 0], ["a", 0]]
+    for how, save in SAVED.items():
+        again = load(farm, save(text))
+        assert (again.games, again.skipped) == (0, 2), how
+
+
+def test_a_sheet_is_the_same_however_it_is_laid_out(farm):
+    load(farm, CSV)
+    header, *rows = CSV.splitlines(keepends=True)
+    for text in (
+        "sep=;\n" + CSV.replace(",", ";").replace(".", ","),
+        CSV.replace(",", "\t"),
+        "Our league,,,,,\n,,,,,\n" + header.title().replace(",", ", ") + "".join(rows) + ",,,,,\n",
+        header + "".join(reversed(rows)),
+        "".join(",".join(row.strip().split(",")[::-1]) + "\n" for row in (header, *rows)),
+        "".join(row.rpartition(",")[0] + "\n" for row in (header, *rows)),  # ranks follow from scores
+    ):
+        again = load(farm, text)
+        assert (again.games, again.skipped) == (0, 2), text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (JSONL + "oops\n" + JSONL, "line 3: it is not one whole JSON object"),
+        (JSONL[:30] + "\n" + JSONL, "line 1: it is not one whole"),
+        (line() * 5000 + line(ranks=[0]), "line 5001: ranks must be a list with a value for each"),
+        (JSONL + line(ranks=["x", 1]), "line 3: the rank 'x' is not a number"),
+        (JSONL + line(ranks=[None, 1]), "line 3: every player needs a rank"),
+        (JSONL + line(["a", None]), "line 3: a player needs a name"),
+        (JSONL + line(["a", ["b"]]), "line 3: a player is not a single value"),
+        (JSONL + line("a", [0], [0], [{}]), "line 3: a match needs 2 to 8"),
+        (JSONL + line(player_data=[1, 2]), "line 3: player_data"),
+        (game() + game(result="2-0"), "line 8: .* '2-0'"),
+        (game().replace("[Black", "[Blue") + game(), "line 1: .* no Black tag"),
+        (CSV.replace("2,8,0,b,3,0", "2,8,0,b,3,zero"), "line 4: the rank 'zero'"),
+        (CSV.replace(",7,", ",1.23457E+15,"), "line 2: the seed .* spreadsheet"),
+        (CSV.replace("1,7,1,b,1,1\n", ""), "line 2: match 1 has 1 row"),
+        (CSV.replace("1,7,1,", "1,7,0,"), "line 2: .* each seat once"),
+        (CSV.replace("2.5", "2,5"), "line 2: it has 7 cells"),
+        (CSV.encode("utf-16"), "not UTF-8"),
+        (CSV.replace(",b,", ",é,").encode("cp1252"), "line 2: .* not UTF-8"),
+        (line().replace("b", "é").encode("cp1252"), "line 1: it is not UTF-8"),
+        ("a : new : 25.0 : 8.3 : 0 : 0 : 1\n", "not JSON Lines, PGN"),
+        (b"SQLite format 3\0" + b"x" * 5000, "not a database"),
+    ],
+    ids=lambda value: repr(value)[-24:],
+)
+def test_a_bad_row_is_named_and_nothing_is_stored(farm, text, message):
+    with pytest.raises(InputError, match=message):
+        load(farm, text)
+    assert not Path("farm.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "cut"),
+    [(JSONL, 1), (JSONL, 40), (PGN, 30), (PGN, 45), (PGN, 58), (CSV, 5), (CSV, 11), (CSV, 16)],
+)
+def test_a_torn_end_is_skipped_with_a_warning_and_comes_in_later(cli, text, cut):
+    Path("history").write_text(text[: -1 - cut])
+    torn = cli("import", "g", "history", "--json")
+    assert torn.json["games"] == 1 and "Warning: history: Skipped" in torn.err
+    Path("history").write_text(text)
+    assert cli("import", "g", "history", "--json").json["games"] == 1
+
+
+def test_pgn_faults_and_unfinished_games(farm, sql):
+    load(farm, '[Termination "time forfeit"]\n' + game(result="0-1") + game(result="*"))
+    assert sql("SELECT rank, status FROM seats") == [(1, "timeout"), (0, "ok")]
+
+
+def test_only_a_given_name_is_taken_for_a_version(toy, farm):
+    farm.add("race", "fast:pace=1", name="v1")
+    farm.add("race", "fast:pace=0.9", label="best")
+    known = {row.version for row in farm.versions("race").versions}
+    done = load(farm, line(["v1", "best"]) + line(["fast", "old"]), "race")
+    assert sorted(name.partition("@")[0] for name in done.versions) == ["best", "fast", "old"]
+    assert {name for name, _ in seats(farm, "race")} & known == {"v1"}
+    with pytest.raises(InputError, match="old was imported without its code"):
+        farm.play("race", "old", "fast", workers=0)
+    assert "old" not in [version.name for version in farm.catalogue("race").active()]
+    with pytest.raises(InputError, match="already known to be v1"):
+        farm.import_("race", "history", {"v1": "slow"})
+    with pytest.raises(InputError, match="line 1: 3 players, but the game has 2 seats"):
+        load(farm, line("abc", (0, 1, 2), (0, 0, 0), ()), "race")
+
+
+def test_a_player_can_be_said_to_be_a_version_later(toy, farm):
+    load(farm, line(["old", "x"]), "race")
+    assert farm.import_("race", "history", {"old": "slow:noise=1"}).games == 0
+    load(farm, line(["old", "x"]) * 2, "race")
+    assert seats(farm, "race") == [["old", 0], ["x", 1]] * 2
+    assert farm.show("race", "old").constants["noise"] == 1
+
+
+def test_a_prefix_keeps_names_apart_and_a_preset_picks_the_pool(toy, farm):
+    farm.add("race", "fast:pace=1", name="a")
+    load(farm, line(), "race", prefix="old-", preset="long")
+    assert farm.ratings("race").games == 0
+    assert [one.version for one in farm.ratings("race", preset="long").ratings] == ["old-a", "old-b"]
