@@ -1,7 +1,7 @@
 """Tournaments, and ratings over a pool."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Unpack
 
@@ -11,6 +11,7 @@ from farm.api.workspace import Workspace
 from farm.catalogue import Spec
 from farm.errors import InputError
 from farm.experiments.tournament import Tournament
+from farm.histories.breakdown import break_down
 from farm.settings import Settings
 from farm.standings import Standings, pool_standings
 from farm.store import Shelf
@@ -69,14 +70,22 @@ def ratings(
     anchors: Mapping[str, float] | None = None,
     preset: str | None = None,
     options: Mapping[str, Value | str] | None = None,
+    where: Sequence[str] | str = (),
+    split: Sequence[str] | str = (),
+    of: str | None = None,
+    means: bool = False,
 ) -> Standings:
-    """Elo over all the stored matches of one pool."""
+    """Elo over all the stored matches of one pool, or over those whose facts are as `where` says."""
     pool_id, notes = farm.find_pool(game, preset, options)
     with farm.database_to_read.read() as connection:
         shelf = Shelf(connection, game)
         played = outcomes.read(connection, pool_id) if pool_id else outcomes.Outcomes.empty()
         named = {shelf.name(shelf.find(name)): elo for name, elo in (anchors or {}).items()}
-        standings = pool_standings(played, shelf.name, _checked(named))
+        standings = (
+            break_down(connection, shelf, played, _checked(named), where, split, of, means)
+            if where or split or of or means
+            else pool_standings(played, shelf.name, _checked(named))
+        )
     return replace(standings, notes=[*standings.notes, *notes])
 
 

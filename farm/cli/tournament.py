@@ -45,9 +45,26 @@ def tournament(
 
 
 @command(POOL)
-def ratings(farm: "Farm", game: GameName, anchor: Anchors = None, **settings: Any) -> "Result":
+def ratings(
+    farm: "Farm",
+    game: GameName,
+    anchor: Anchors = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="CONDITION", help="Only matches whose fact is so: 'size>=20'.")
+    ] = None,
+    split: Annotated[
+        list[str] | None, Option(metavar="FACT", help="Also rate for each value or range of a fact.")
+    ] = None,
+    of: Annotated[
+        str | None, Option(metavar="VERSION", help="Only its matches, with the facts of its seat.")
+    ] = None,
+    means: Annotated[bool, Option("--means", help="Show each version's mean of each seat's facts.")] = False,
+    **settings: Any,
+) -> "Result":
     """Rate every version on all the stored matches of a pool."""
-    return farm.ratings(game, anchors=read_anchors(anchor), **settings)
+    return farm.ratings(
+        game, read_anchors(anchor), where=where or (), split=split or (), of=of, means=means, **settings
+    )
 
 
 @command([option for option in PLAYING if option.name not in ("duration", "address", "queue", "detach")])
@@ -60,7 +77,10 @@ def play(
     game_seed: Annotated[
         int | None, Option(metavar="N", help="The game's own seed, which picks the map.")
     ] = None,
+    inputs: Annotated[
+        str | None, Option(metavar="DIR", help="Write what each program is sent to DIR/seatN.txt.")
+    ] = None,
     **settings: Any,
 ) -> "Result":
     """Play one unrated match, with the bots' output shown."""
-    return farm.play(game, *versions, game_seed=game_seed, **settings)
+    return farm.play(game, *versions, game_seed=game_seed, inputs=inputs, **settings)
