@@ -1,6 +1,7 @@
 """Arenas play matches in this process: on a simulator, or through a referee."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from types import ModuleType
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from farm.code.cache import Built, Unit, build
 from farm.code.complaints import as_written
 from farm.code.frozen import Code
 from farm.code.loader import Loader
+from farm.external.guests import Host
 from farm.games import Game
 from farm.workers.batch import Entrant, Terms
 from sim import native
@@ -21,7 +23,7 @@ from sim.table import Player, Table
 
 
 class Arena(Protocol):
-    def prepare(self, entrants: Sequence[Entrant]) -> None:
+    def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
         """Builds and loads whatever the entrants need. No bot is charged for this time."""
 
     def play(
@@ -40,7 +42,7 @@ def open_arena(game: Game, terms: Terms, beacon: np.ndarray | None = None) -> Ar
         from farm.external.referees import RefereeArena
 
         return RefereeArena(game, terms, beacon)
-    return SimulatorArena(game, terms, beacon)
+    return SimulatorArena(game, terms, beacon, terms.checked)
 
 
 class SimulatorArena:
@@ -54,10 +56,13 @@ class SimulatorArena:
         self.module: ModuleType = builder.import_game(game.simulator)
         self.table = Table(self.module, of_game, of_loop, beacon)
         self._bots: dict[str, Compiled | Guest] = {}
+        self._host = Host(game, self.module, terms, self.table.beacon)
 
-    def prepare(self, entrants: Sequence[Entrant]) -> None:
-        for code, _ in entrants:
-            if code.hash not in self._bots:
+    def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
+        for code, constants in entrants:
+            if code.recipe is not None:
+                self._bots[code.hash] = self._host.guest(code, constants)
+            elif code.hash not in self._bots:
                 self._bots[code.hash] = self._bot(code)
 
     def play(
@@ -69,7 +74,9 @@ class SimulatorArena:
         results: Results,
     ) -> None:
         players = [Player(self._bots[code.hash], constants) for code, constants in entrants]
-        self.table.play(options, players, seeds, seating, results)
+        has_programs = any(code.recipe is not None for code, _ in entrants)
+        with self._host.hosting(options, results) if has_programs else nullcontext():
+            self.table.play(options, players, seeds, seating, results)
         for causes in results.causes.values():
             causes.update({seat: as_written(cause) for seat, cause in causes.items()})
 

@@ -1,6 +1,6 @@
 """What the driver sends a worker, and what comes back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -24,6 +24,8 @@ class Terms:
     timeout: float | None = None  # in place of the game's
     show_output: bool = False
     record: bool = False  # keep what replays each match, even if it is repeatable
+    inputs: str | None = None  # a folder for what each program is sent
+    checked: bool = False  # bounds checks on in the game and its bots, whatever they say
 
     def allowance(self, game: Game) -> float:
         return self.timeout or game.timeout
@@ -40,6 +42,7 @@ class Batch:
     entrants: list[tuple[str, Mapping[str, Value]]]
     seeds: np.ndarray
     seating: np.ndarray  # by match and seat: an index into `entrants`, or -1
+    names: Sequence[str] = ()  # of the entrants, for a referee that asks for them
 
     def __len__(self) -> int:
         return len(self.seeds)

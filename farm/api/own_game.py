@@ -1,0 +1,92 @@
+"""Starting a game of one's own, and checking a game."""
+
+import re
+import secrets
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from farm import starter
+from farm.api.bots import write_new
+from farm.api.setup import Setup
+from farm.api.workspace import Workspace
+from farm.catalogue import Spec
+from farm.code.cache import Unit, build
+from farm.code.frozen import Code
+from farm.config import FILE
+from farm.errors import InputError
+from farm.games import Pool
+from farm.listings import Done
+from farm.settings import Settings
+
+if TYPE_CHECKING:
+    from farm.checking import Checked
+
+GAME_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
+STARTER_FILES = ("game.py", "wanderer.py", "prospector.py")
+ENTRY = """[games.{name}]
+path = "{name}/game.py"
+about = "Two miners race over a field of gold"
+starter = "prospector"
+
+[games.{name}.bots]
+wanderer = "{name}/wanderer.py"
+prospector = "{name}/prospector.py"
+"""
+NEXT_STEPS = """Wrote {files}, and declared {name} in {config}. Try:
+    farm tournament {name}
+    farm sweep {name} prospector patience=0,1,2,4,8 hope=0:1:3
+    farm check {name}"""
+CHECK_GAMES = 6000
+CHECK_SECONDS = 20.0
+
+
+def new_game(farm: Workspace, name: str) -> Done:
+    """Writes a small game with two bots in a folder of its name, and adds it to the end of farm.toml."""
+    if not GAME_NAME.fullmatch(name):
+        raise InputError(f"{name!r} cannot name a game: use a letter, then up to 39 letters, digits, _ and -")
+    if name in farm.config.games:
+        raise InputError(f"there is a game {name} already; choose another name")
+    config = farm.folder / FILE
+    before = config.read_bytes() if config.exists() else b""
+    gap = "" if not before else "\n" if before.endswith(b"\n") else "\n\n"
+    entry = (gap + ENTRY.format(name=name)).replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
+    try:
+        tomllib.loads((before + entry).decode("utf-8-sig"))
+    except tomllib.TOMLDecodeError:
+        raise InputError(
+            f"{FILE} has its games in one inline table, which cannot be added to; write each as [games.NAME]"
+        ) from None
+    write_new(Code.read(Path(starter.__file__).parent, STARTER_FILES, "game.py"), farm.folder / name)
+    with config.open("ab") as file:
+        file.write(entry)
+    paths = [f"{name}/{path}" for path in STARTER_FILES]
+    return Done(message=NEXT_STEPS.format(files=", ".join(paths), name=name, config=FILE), files=paths)
+
+
+def check(
+    farm: Workspace, game: str, *versions: Spec, games: int | None = None, **settings: Unpack[Settings]
+) -> "Checked":
+    """Plays the game with bounds checks on, by default with its declared bots. No match is stored."""
+    from farm.checking import Examination
+
+    setup = Setup(farm, game, settings, watched=True)
+    catalogue, games, simulator = setup.catalogue, setup.games(games, CHECK_GAMES), setup.game.simulator
+    specs = [*(versions or catalogue.declared_bots or catalogue.active())]
+    tried = list({version.hash: version for version in catalogue.resolve(specs, playable=False)}.values())
+    if not tried:
+        raise InputError(f"{game} has no bots to check it with; name one: farm check {game} VERSION")
+    catalogue.check_playable(tried)
+    if simulator:
+        bots = [None, *(one.code for one in tried if one.code.recipe is None)]
+        build([Unit(), *(Unit(simulator, bot, checked=True) for bot in bots)], say=farm.progress.say)
+    terms, seed = replace(setup.terms(), checked=True), settings.get("seed")
+    allowance = terms.allowance(setup.game)
+    farm.progress.say(
+        f"Checking {game} with {', '.join(one.name for one in tried)}. "
+        f"A hang shows after {allowance:g} s in a bot, and longer in the game; --timeout shortens that."
+    )
+    pool = Pool(replace(setup.game, timeout=allowance), setup.pool.options)
+    examination = Examination(pool, tried, terms, secrets.randbits(32) if seed is None else seed)
+    return examination.run(games, setup.budget or CHECK_SECONDS)

@@ -1,0 +1,1 @@
+"""The files that `farm new game` copies: a small game and two bots for it."""
