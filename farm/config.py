@@ -11,6 +11,7 @@ from farm.errors import InputError, unknown
 from sim.constants import Value
 
 FILE = "farm.toml"
+STARTUP = 10.0  # seconds that a bot which is a program may take to start
 
 
 class GameConfig(BaseModel):
@@ -22,13 +23,17 @@ class GameConfig(BaseModel):
     module: str | None = None  # an installed simulator
     path: str | None = None  # a simulator's file
     command: str | None = None  # a referee
-    protocol: Literal["cgarena", "psyleague", "brutaltester"] | None = None
+    protocol: Literal["cgarena", "psyleague", "brutaltester", "brutaltester-old"] | None = None
+    seed_argument: str | None = None  # what a brutaltester referee is given, in place of the usual
+    log_argument: str | None = None
+    dir_bots: str | None = None  # where a psyleague script looks for its bots, if it is not told
     seats: int | list[int] | None = None
     files: list[str] = []
     viewer: str | None = None
     build: str | None = None  # templates for a bot in another language
     run: str | None = None
     timeout: PositiveFloat | None = None
+    startup: PositiveFloat = STARTUP
     presets: dict[str, dict[str, Value]] = {}
     bots: dict[str, str] = {}  # name -> FILE[:constant=value,...]
     starter: str | None = None

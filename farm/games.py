@@ -9,7 +9,7 @@ from typing import Any
 from farm.code.cache import Unit, build
 from farm.code.frozen import Code, digest
 from farm.code.neighbours import freeze_python
-from farm.config import FILE, Config
+from farm.config import FILE, STARTUP, Config
 from farm.errors import InputError, unknown
 from sim.constants import Constant, Value
 
@@ -54,13 +54,14 @@ class Game:
     code: Code | None = None  # a user's simulator, or a referee's files
     referee: Mapping[str, Any] | None = None  # how to run the referee, if the game is another process
     paired: bool = True  # whether the seed reaches the game, so that a round's matches share their luck
+    startup: float = STARTUP
 
     @classmethod
     def load(cls, name: str, config: Config) -> "Game":
         """The game as declared now. A user's files are frozen on the spot."""
         declared = config[name]
         if declared.command is not None:
-            from farm.external.referees import referee_game
+            from farm.external.protocols import referee_game
 
             return referee_game(name, config)
         code = None
@@ -82,6 +83,7 @@ class Game:
             presets,
             declared.module,
             code,
+            startup=declared.startup,
         )
 
     @classmethod
@@ -135,5 +137,5 @@ class Pool:
         """A version's constants as they are played, with any that the preset sets for every seat."""
         if len(self.options) == len(self.game.options):
             return own
-        shared = self.options.keys() - self.game.options.keys()
-        return {**own, **{name: type(own[name])(self.options[name]) for name in shared if name in own}}
+        shared = {name.lower(): self.options[name] for name in self.options.keys() - self.game.options.keys()}
+        return {name: type(value)(shared.get(name.lower(), value)) for name, value in own.items()}

@@ -1,6 +1,7 @@
 """Looking at games, and adding, naming, showing and writing out versions."""
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from farm.api.workspace import Workspace
@@ -9,10 +10,12 @@ from farm.code.cache import Unit, build
 from farm.code.frozen import Code
 from farm.code.rewrite import set_at_the_end, with_defaults
 from farm.errors import InputError
-from farm.games import Game, defaults
+from farm.external import programs
+from farm.games import Game, constants_from_json, defaults
 from farm.lineage import difference, version_row
 from farm.listings import Difference, Done, GameList, GameRow, VersionDetails, VersionList
 from farm.versions import Version, changes, split_overrides
+from sim.constants import Constant
 
 BLANK_BOT = b"""from numba import njit
 
@@ -47,21 +50,37 @@ def games(farm: Workspace) -> GameList:
 def add(
     farm: Workspace,
     game: str,
-    version: Spec,
+    version: Spec | None = None,
     name: str | None = None,
     note: str | None = None,
     label: str | None = None,
+    *,
+    cmd: str | None = None,
+    files: Sequence[str | os.PathLike] = (),
+    build: str | None = None,
+    constants: Mapping[str, Constant] | None = None,
 ) -> Done:
-    """Freezes a version. A name never moves; a label, such as `best`, is moved to it."""
+    """Freezes a version. A name never moves; a label, such as `best`, is moved to it.
+
+    `cmd` runs a bot in any language, after `build`, in a copy of `files` and of the files that the two name.
+    """
     catalogue = farm.catalogue(game)
+    path = None if version is None or isinstance(version, Version) else farm.folder / version
+    stem = path.stem if path and os.path.isfile(path) else None
+    if version is None or cmd is not None or files or build or constants:
+        if (cmd is None and (build or not stem)) or (version and not stem):
+            raise InputError("give a bot as VERSION, its file, or as --cmd, the command that runs it")
+        if path and cmd is None:
+            code = programs.freeze_source(path, game, catalogue.config, files, constants)
+        else:
+            code = programs.freeze_command(
+                cmd or "", farm.folder, [path, *files] if path else files, build, constants
+            )
+        declared, stem = constants_from_json((code.recipe or {})["constants"]), Path(code.entry).stem or "bot"
+        version = Version(code, declared, defaults(declared), "", stem if code.entry else name or stem)
     [found] = catalogue.resolve([version])
-    if (
-        name is None
-        and label is None
-        and not isinstance(version, Version)
-        and os.path.isfile(farm.folder / version)
-    ):
-        name = _free_name(catalogue, found, Path(version).stem)
+    if name is None and label is None and stem:
+        name = _free_name(catalogue, found, stem)
     if label:
         catalogue.check_name(label, found, label=True)
     if name:
@@ -70,6 +89,8 @@ def add(
         catalogue.name(found, label, label=True)
     catalogue.amend(found, retired=False, **({"note": note} if note else {}))
     message = f"{found.name} is version {found.hash[:8]}" + (f", and {label} now means it." if label else ".")
+    if cmd is not None:
+        message += f" Frozen with it: {programs.listing(list(found.code.files))}."
     return Done(message=message, version=found.name, hash=found.hash)
 
 
@@ -131,9 +152,7 @@ def _source_with_constants(game: Game, version: Version) -> Code:
     if not changed:
         return version.code
     if version.code.recipe is not None:
-        from farm.external.programs import with_constants
-
-        return with_constants(version.code, version.constants)
+        return programs.with_constants(version.code, version.constants)
     code = with_defaults(version.code, changed)
     [built] = build([Unit(game.simulator, code)], compiled=False)
     if (

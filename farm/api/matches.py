@@ -1,5 +1,6 @@
 """Playing one match."""
 
+import os
 import secrets
 from dataclasses import replace
 from typing import Unpack
@@ -14,13 +15,29 @@ from farm.errors import InputError
 from farm.experiments.play import MatchResult, Play
 from farm.seeds import Purpose, Seeds
 from farm.settings import Settings
+from farm.workers.batch import Terms
+
+
+class _Watched(Setup):
+    inputs: str | None = None
+
+    def terms(self, show_output: bool = False, record: bool = False) -> Terms:
+        return replace(super().terms(show_output, record), inputs=self.inputs)
 
 
 def play(
-    farm: Workspace, game: str, *versions: Spec, game_seed: int | None = None, **settings: Unpack[Settings]
+    farm: Workspace,
+    game: str,
+    *versions: Spec,
+    game_seed: int | None = None,
+    inputs: str | os.PathLike | None = None,
+    **settings: Unpack[Settings],
 ) -> MatchResult:
-    """One unrated match with the bots' output shown. With too few versions, the last takes the other seats."""
-    setup = Setup(farm, game, settings, watched=True)
+    """One unrated match with the bots' output shown. The last version takes any seats left.
+
+    `inputs` is a folder in which seatN.txt gets all that is sent to the program in seat N.
+    """
+    setup = _Watched(farm, game, settings, watched=True)
     seats, (lowest, highest) = setup.game.seats, setup.game.seeds
     if not 1 <= len(versions) <= max(seats):
         raise InputError(
@@ -37,6 +54,14 @@ def play(
         raise InputError(f"--game-seed {game_seed} is outside the range of {game}, {lowest} to {highest}")
     seated = setup.catalogue.resolve(versions)
     seated += seated[-1:] * (min(count for count in seats if count >= len(seated)) - len(seated))
+    if inputs is not None:
+        if all(version.code.recipe is None for version in seated):
+            raise InputError("--inputs needs a bot that is a program; a Python bot is sent no text")
+        setup.inputs = os.fspath(farm.folder / inputs)
+        try:
+            os.makedirs(setup.inputs, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"--inputs: cannot make the folder {inputs}: {error.strerror}") from None
     result = setup.run(Play(pool=setup.pool, games=1, versions=seated, game_seed=game_seed))
     with farm.database.read() as connection:
         return replace(result, match=matches.of_run(connection, result.run, 0, 1)[0].match_id)

@@ -27,13 +27,29 @@ def games(farm: "Farm") -> "Result":
 def add(
     farm: "Farm",
     game: GameName,
-    version: OneVersion,
+    version: Annotated[str | None, Argument(metavar="[VERSION]")] = None,
     name: Annotated[str | None, Option(help="A name, which never moves; by default the file's.")] = None,
     note: Annotated[str | None, Option(metavar="TEXT", help="What is new in it.")] = None,
     label: Annotated[str | None, Option(help="A label, such as best, to move to it.")] = None,
+    cmd: Annotated[
+        str | None,
+        Option(metavar="COMMAND", help="Runs a bot in any language; {name} is a constant's value."),
+    ] = None,
+    file: Annotated[
+        list[str] | None, Option(metavar="PATH", help="A file or folder to freeze, besides those named.")
+    ] = None,
+    build: Annotated[str | None, Option(metavar="COMMAND", help="Builds it, once on each machine.")] = None,
+    constant: Annotated[
+        list[str] | None, Option(metavar="NAME=DEFAULT:LOW:HIGH", help="Declares one of its constants.")
+    ] = None,
 ) -> "Result":
     """Freeze and name a version."""
-    return farm.add(game, version, name, note, label)
+    from farm.external.programs import read_constants
+
+    constants = read_constants(constant or [])
+    return farm.add(
+        game, version, name, note, label, cmd=cmd, files=file or [], build=build, constants=constants
+    )
 
 
 @command()

@@ -183,7 +183,10 @@ class Dispatcher:
         seating = np.where(seating == EMPTY, EMPTY, np.searchsorted(used, seating)).astype(np.int32)
         load.has.update(parcel)
         load.batches += 1
-        reply = hand.submit(Batch(self.terms, parcel, pool.hash, pool.options, entrants, seeds, seating))
+        names = [version.name for version in versions] if pool.game.referee else ()
+        reply = hand.submit(
+            Batch(self.terms, parcel, pool.hash, pool.options, entrants, seeds, seating, names)
+        )
         reply.add_done_callback(lambda done: self._replies.put((hand, span, done)))
 
     def _absorb(self, hand: Hand, span: _Span, future: "Future[Reply | None]") -> None:

@@ -39,10 +39,13 @@ class Faults:
         self._database_option = database_option
         self._accounts: dict[str, _Account] = {}  # trial points share their code's
         self._referee = _Account("The referee")
+        self._maybe_late = [Status.TIMEOUT]
 
     def add(self, played: Played) -> None:
         rounds, statuses = played.rounds, played.results.seats["status"]
         void = statuses[:, 0] == Status.REFEREE
+        if rounds.pool.game.referee:  # it may not say whether a bot that failed was late
+            self._maybe_late = [Status.TIMEOUT, Status.CRASH]
         counted = (rounds.seating != EMPTY) & ~void[:, None]
         self._referee.seats += rounds.matches
         for index, seats in zip(
@@ -71,9 +74,10 @@ class Faults:
         if self._referee.faults:
             notes.append(f"{self._referee}\nThose rounds count for nothing.")
         if len(self._accounts) > 1 and all(
-            account.faults[Status.TIMEOUT] for account in self._accounts.values()
+            any(account.faults[status] for status in self._maybe_late) for account in self._accounts.values()
         ):
-            notes.append("Every version has timeouts, which points at a busy machine: try fewer --workers.")
+            what = "timeouts" if len(self._maybe_late) == 1 else "timeouts or errors"
+            notes.append(f"Every version has {what}, which points at a busy machine: try fewer --workers.")
         return notes
 
     def _account(self, version: Version) -> _Account:

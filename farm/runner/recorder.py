@@ -14,6 +14,7 @@ from db import matches, runs
 from db.database import Database, StorageError, now
 from farm import store
 from farm.errors import FarmError, InputError
+from farm.external import retention
 from farm.processes import identity, is_alive
 from farm.rounds import EMPTY, Played, Rounds
 from sim.results import Results, Status
@@ -129,7 +130,10 @@ class Recorder:
             games = run.games
             for piece in played:
                 if number >= run.rounds:  # otherwise an earlier try did commit, and only its answer was lost
-                    matches.append(connection, self.run_id, number, self._block(connection, piece, learnt))
+                    block = self._block(connection, piece, learnt)
+                    first = matches.append(connection, self.run_id, number, block)
+                    if piece.rounds.pool.game.referee:
+                        retention.prune(connection, block.pool_id, first, piece.rounds.matches)
                     games += piece.rounds.matches
                 number += len(piece)
             runs.amend(connection, run.id, rounds=number, games=games, updated=now(), **columns)

@@ -38,7 +38,7 @@ class Player:
             )
         arena = self.arenas[batch.game]
         entrants = [(cast(Code, self.received[key]), constants) for key, constants in batch.entrants]
-        arena.prepare(entrants)
+        arena.prepare(entrants, batch.names)
         results = results or Results.empty(*batch.seating.shape)
         started = time.perf_counter()
         arena.play(batch.options, entrants, batch.seeds, batch.seating, results)

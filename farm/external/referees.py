@@ -1,0 +1,210 @@
+"""Matches played by a referee: a program that starts the bots, holds their clocks and prints a result."""
+
+import contextlib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from farm.code.frozen import digest
+from farm.errors import FarmError
+from farm.external import builds, relay
+from farm.external.child import Child, Remarks, with_tail
+from farm.external.facts import as_json
+from farm.external.family import Family, Warden, kill
+from farm.external.protocols import LOG, RELAYED, SEED, for_seats
+from farm.external.reports import Report, Unreadable, read_json, read_scores
+from farm.external.stage import ENTRANT, Stage
+from farm.external.viewer import MOST_LOG_BYTES, pack
+from farm.external.wire import House, input_file
+from farm.games import Game
+from farm.processes import ending
+from farm.workers.batch import Entrant, Terms
+from sim.constants import Value
+from sim.results import BEACON, REFEREE, Results, Status
+
+SUFFIX = re.compile(r"%(?:P\d|ALL_PLAYERS)%([\w.+-]+)")
+SAYS_TIMEOUT = re.compile(r"time[d -]*out|out of time|too slow|in due time", re.IGNORECASE)
+REFEREE_MEMORY = 4  # times what its bots may hold; a JVM takes what it is offered
+
+
+class RefereeArena:
+    def __init__(self, game: Game, terms: Terms, beacon: np.ndarray | None = None) -> None:
+        assert game.referee
+        self.game, self.terms, self.referee = game, terms, game.referee
+        self.beacon = np.zeros(1, BEACON) if beacon is None else beacon
+        self.home = game.code.unpack() if game.code else Path(terms.folder)
+        self.commands = {seats: for_seats(self.referee["command"], seats) for seats in game.seats}
+        if not self.home.is_dir():
+            raise FarmError(
+                f"a worker has no folder {self.home} to run the referee in; "
+                f"list what it needs under `files` in [games.{game.name}], and they will travel with the run"
+            )
+        self.stage, self.family = Stage(), Family()
+        self._names: Sequence[str] = ()
+        self._cast: object = None  # what the stage is set for
+        self._players: list[tuple[str, str]] = []  # by entrant: its launcher and its name
+        self._folder = self.home
+        self._culprits: dict[int, tuple[Status, str]] = {}  # entrants that we had to kill in this match
+
+    def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
+        self._names = names
+        for code, constants in entrants:
+            builds.built(code, constants)
+
+    def play(
+        self,
+        options: Mapping[str, Value],
+        entrants: Sequence[Entrant],
+        seeds: np.ndarray,
+        seating: np.ndarray,
+        results: Results,
+    ) -> None:
+        entrants = [(code, {**options, **constants}) for code, constants in entrants]
+        self._set_stage(entrants)
+        results.seats["cpu"] = np.nan
+        with Warden() as warden:
+            house = House(self.terms, self.terms.allowance(self.game), self.game.startup, warden)
+            for row, (seed, seats) in enumerate(zip(seeds.tolist(), seating.tolist(), strict=True)):
+                self.beacon[0] = row, REFEREE
+                self._play_one(house, seed, [index for index in seats if index >= 0], entrants, results, row)
+
+    def _set_stage(self, entrants: Sequence[Entrant]) -> None:
+        keys = [digest(code.hash, constants)[:8] for code, constants in entrants]
+        if self._cast == (keys, self._names) and self.stage.bots.exists():
+            return
+        self._cast, self._players = (keys, self._names), []
+        self.stage.clear()
+        suffixes = set(SUFFIX.findall(self.referee["command"]))
+        for index, (code, constants) in enumerate(entrants):
+            copy = input_file(self.terms, index) if self.terms.inputs else None  # there, entrants are seats
+            launcher = self.stage.launcher(index, code, constants, copy)
+            name = re.sub(r"[^\w.+-]", "_", self._names[index])[:100] if self._names else f"bot-{keys[index]}"
+            if any(name.casefold() == taken.casefold() for _, taken in self._players):
+                name = f"{name}-{keys[index]}-{index}"
+            self._players.append((str(launcher), name))
+            if "%" in self.referee["command"]:
+                self.stage.publish(name, launcher, code, constants, suffixes)
+        if dir_bots := self.referee.get("dir_bots"):
+            self._folder = self.stage.mirror(self.home, dir_bots)
+        # A script that takes its arguments for commands finds them too.
+        self.family.environment["PATH"] = os.pathsep.join([*os.get_exec_path(), str(self.stage.bots)])
+
+    def _play_one(
+        self,
+        house: House,
+        seed: int,
+        seated: list[int],
+        entrants: Sequence[Entrant],
+        results: Results,
+        row: int,
+    ) -> None:
+        remarks, self._culprits = Remarks(self.terms.show_output), {}
+        arguments, relayed = self._arguments(seed, seated), self.referee["protocol"] == RELAYED
+        try:
+            child = Child(arguments, self._folder, self.family, house.warden, remarks, listens=relayed)
+        except OSError as error:
+            results.blame(row, REFEREE, Status.REFEREE, f"{arguments[0]} cannot start: {error.strerror}")
+            return
+        limit, log, report = house.allowance * (len(seated) + 0.5), b"", None
+        try:
+            with child:
+                if relayed:
+                    match = relay.Relay(child, house, limit, [entrants[index] for index in seated])
+                    report, faults = match.play(seed if self.game.paired else None)
+                else:
+                    exit_code = child.finish(limit, lambda elapsed: self._watch(elapsed > house.allowance))
+            log = self._take_log()
+            if report is None:
+                report, faults = self._read(child, exit_code, limit, log, seated)
+        except Unreadable as error:
+            results.blame(row, REFEREE, Status.REFEREE, self._cause(f"on seed {seed} it {error}", child))
+        else:
+            self._write(report, remarks, results, row)
+            for seat, (status, cause) in faults.items():
+                results.blame(row, seat, status, cause)
+        if report is None or any(report.ranks) or any(report.failed) or self.terms.record:
+            results.logs[row] = pack(log or bytes(child.output[:MOST_LOG_BYTES]) + remarks.end)
+
+    def _arguments(self, seed: int, seated: list[int]) -> list[str]:
+        values = {"%DIR%": str(self.stage.bots)} | dict.fromkeys(SEED, str(seed))
+        values |= dict.fromkeys(LOG, str(self.stage.log))
+        for number, index in enumerate(seated, 1):
+            values[f"{{P{number}}}"], values[f"%P{number}%"] = self._players[index]
+        return self.commands[len(seated)].arguments(values)
+
+    def _take_log(self) -> bytes:
+        with contextlib.suppress(FileNotFoundError), open(self.stage.log, "rb") as file:
+            self.stage.log.unlink()
+            return file.read(MOST_LOG_BYTES)
+        return b""
+
+    def _watch(self, is_late: bool) -> None:
+        """Kills a bot that the referee lets eat the memory or run for ever, and notes whose it was."""
+        self.family.refresh()
+        allowance, memory, cpu = self.terms.allowance(self.game), self.family.memory(), self.family.cpu()
+        over = {pid for pid, size in memory.items() if size > self.terms.memory}
+        slow = {pid for pid, seconds in cpu.items() if is_late and seconds > allowance}
+        owners = dict(self.family.each(lambda one: one.environ().get(ENTRANT))) if over | slow else {}
+        for pid in over | slow:
+            if owner := owners.get(pid):
+                self._culprits[int(owner)] = (
+                    (Status.MEMORY, f"took more than {self.terms.memory >> 20} MB of memory")
+                    if pid in over
+                    else (Status.TIMEOUT, f"took more than the {allowance:g} s allowed for a match")
+                )
+            if owner or memory.get(pid, 0) > REFEREE_MEMORY * self.terms.memory:
+                kill(pid)
+
+    def _read(
+        self, child: Child, exit_code: int | None, limit: float, log: bytes, seated: list[int]
+    ) -> tuple[Report, dict[int, tuple[Status, str]]]:
+        output, seats = child.output.decode(errors="replace").replace("\ufeff", ""), len(seated)
+        by_scores = self.referee["protocol"] == "brutaltester"
+        culprits = {
+            seat: self._culprits[index] for seat, index in enumerate(seated) if index in self._culprits
+        }
+        try:
+            if exit_code is None:
+                raise Unreadable(f"had not ended after {limit:g} s")
+            if exit_code < 0 or (exit_code and not by_scores):  # cg-brutaltester pays no heed to the status
+                raise Unreadable(ending(exit_code).replace("killed", "was killed"))
+            report = (
+                read_scores(output, log.decode(errors="replace"), seats)
+                if by_scores
+                else read_json(output, seats)
+            )
+        except Unreadable:
+            if not culprits:
+                raise
+            report = Report.by_rank([0] * seats, [False] * seats)
+        if culprits and not any(report.failed[seat] for seat in culprits):  # it missed what we did to them
+            report.failed = [failed or seat in culprits for seat, failed in enumerate(report.failed)]
+            places = [rank + seats * (seat in culprits) for seat, rank in enumerate(report.ranks)]
+            report.ranks = Report.by_rank(places, report.failed).ranks
+        faults = {}
+        for seat in (seat for seat in range(seats) if report.failed[seat]):
+            said = report.remarks.get(seat, "").strip()
+            cause = "the referee says that it failed"
+            cause = (
+                with_tail(cause, "its stderr", said) if said else child.remarks.after(cause, "the referee's")
+            )
+            faults[seat] = culprits.get(seat) or (
+                Status.TIMEOUT if SAYS_TIMEOUT.search(cause) else Status.CRASH,
+                cause,
+            )
+        return report, faults
+
+    def _cause(self, what: str, child: Child) -> str:
+        cause = with_tail(what, "its stdout", child.output[-600:].decode(errors="replace"))
+        frozen = "\nIt ran in a copy that holds only its `files` from farm.toml." if self.game.code else ""
+        return child.remarks.after(cause) + frozen
+
+    def _write(self, report: Report, remarks: Remarks, results: Results, row: int) -> None:
+        seats = len(report.ranks)
+        results.seats["rank"][row, :seats], results.seats["score"][row, :seats] = report.ranks, report.scores
+        facts = remarks.told.of_match | ({"seats": seats} if len(self.game.seats) > 1 else {}) | report.facts
+        if facts:
+            results.facts[row] = as_json(facts)
