@@ -12,6 +12,9 @@ from farm.experiments.base import Conclusion
 from farm.result import Block, Table
 from farm.rounds import EMPTY, Played
 from farm.seeds import scramble
+from farm.stats.rankings import PIECE, row_keys
+from farm.stats.ratings import rate
+from farm.stats.tallies import place_shares, seat_scores
 from sim.results import Status
 
 WIDEST_GRID = 8  # versions; with more, head-to-head is a list
@@ -19,7 +22,6 @@ LONGEST_LIST = 30
 LIVE_ROWS = 12
 FEWEST_COPIES = 4
 COPY_SLOTS = 1 << 20
-PIECE = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ class Scoresheet:
     def __init__(self, seats: int) -> None:
         self._count = 0
         self._faults = np.zeros(0, np.int64)
-        self._columns = [
+        self._columns: list[np.ndarray] = [
             np.zeros((0, seats), np.int16),
             np.zeros((0, seats), np.int8),
             np.zeros(0, np.int64),
@@ -174,7 +176,7 @@ def pool_standings(
     stored, notes = len(outcomes), []
     keys = np.where(
         outcomes.repeatable,
-        scramble(outcomes.clusters) ^ _seating_keys(outcomes.version_ids),
+        row_keys(outcomes.clusters[:, None], outcomes.version_ids),
         scramble(~outcomes.match_ids),
     )
     in_order = np.sort(keys)
@@ -205,21 +207,69 @@ def standings(
 ) -> Standings:
     if not len(seating):
         return Standings()
-    raise NotImplementedError
+    copies, notes = _copies(seating, digests), []
+    counted = (
+        (seating[~copies], ranks[~copies], clusters[~copies]) if copies.any() else (seating, ranks, clusters)
+    )
+    rated = rate(*counted, len(names), {names.index(name): elo for name, elo in anchors.items()})
+    games, wins, draws = rated.games, rated.wins, rated.draws
+    if copies.any():
+        notes.append(
+            f"{copies.sum():,} games were copies of others on other seeds, move for move, and count once in the "
+            "ratings: the seed changes nothing in them."
+        )
+        as_played = rate(seating, ranks, clusters, len(names))
+        games, wins, draws = as_played.games, as_played.wins, as_played.draws
+    met = wins + wins.T + draws > 0
+    order = [index for index in np.lexsort((-rated.elo, rated.group)).tolist() if met[index].any()]
+    places = place_shares(seating, ranks, len(names))
+    ratings = [
+        Rating(
+            names[i],
+            *(float(of[i]) for of in (rated.elo, rated.low, rated.high)),
+            *(int(of[i]) for of in (games, faults, rated.group)),
+            places[i].tolist(),
+        )
+        for i in order
+    ]
+    pairs = np.array(order, int)[np.argwhere(np.triu(met[np.ix_(order, order)]))].tolist()
+    head_to_head = [
+        Pairing(names[a], names[b], int(wins[a, b]), int(draws[a, b]), int(wins[b, a])) for a, b in pairs
+    ]
+    seats = [SeatScore(seat, *figures) for seat, figures in enumerate(seat_scores(*counted).tolist())]
+    notes += _caveats(
+        ratings,
+        bool(rated.padded.any()),
+        [name for name, has in zip(names, met.any(axis=1), strict=True) if not has],
+    )
+    return Standings(ratings=ratings, head_to_head=head_to_head, seats=seats, notes=notes)
 
 
-def _seating_keys(seating: np.ndarray) -> np.ndarray:
-    keys = np.zeros(len(seating), np.uint64)
-    for column in seating.T:
-        keys = np.where(column == EMPTY, keys, scramble(keys + column.astype(np.uint64) + np.uint64(1)))
-    return keys
+def _caveats(ratings: list[Rating], padded: bool, unrated: list[str]) -> list[str]:
+    notes = []
+    leaders = list({one.group: one.version for one in reversed(ratings)}.values())[::-1]
+    if len(leaders) > 1:
+        notes.append(
+            f"There are {len(leaders)} groups that never met, so no gap between groups is known. "
+            f"To join them, play a tournament of {', '.join(leaders[:LIVE_ROWS])}."
+        )
+    if padded:
+        notes.append(
+            "A perfect score has no finite Elo, so up to a quarter of a win was added to each side of such pairings. "
+            "The true gaps there may be far wider."
+        )
+    if unrated:
+        notes.append(
+            f"Not rated, having met no other version: {', '.join(unrated[:LIVE_ROWS])}{', ...' * (len(unrated) > LIVE_ROWS)}"
+        )
+    return notes
 
 
 def _copies(seating: np.ndarray, digests: np.ndarray) -> np.ndarray:
     """The matches, after the first, of each seating that played the very same match on every seed."""
     slots = np.concatenate(
         [
-            (_seating_keys(seating[at : at + PIECE]) % np.uint64(COPY_SLOTS)).astype(np.int32)
+            (row_keys(seating[at : at + PIECE]) % np.uint64(COPY_SLOTS)).astype(np.int32)
             for at in range(0, len(seating), PIECE)
         ]
     )
