@@ -137,3 +137,9 @@ def describe(connection: Connection, match_ids: Collection[int]) -> list[Row]:
 
 def log_of(connection: Connection, match_id: int) -> bytes | None:
     return connection.scalar(select(logs.c.content).where(logs.c.match_id == match_id))
+
+
+def games(connection: Connection) -> Sequence[str]:
+    """Those that have a listed version, played or not."""
+    listed = select(versions.c.game).where(versions.c.trial == False)  # noqa: E712
+    return sorted(set(connection.scalars(listed)))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 if TYPE_CHECKING:
     import pandas as pd
+    import plotly.graph_objects as go
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,22 @@ class Result:
         import pandas as pd
 
         return pd.DataFrame(self.records())
+
+    @property
+    def figures(self) -> "list[go.Figure]":
+        """Its Plotly figures, as on its run's page; there may be none."""
+        from farm.report.figures import for_plotly
+
+        return for_plotly(self)
+
+    @property
+    def figure(self) -> "go.Figure | None":
+        return next(iter(self.figures), None)
+
+    def _repr_html_(self) -> str:
+        from farm.report.markup import for_notebook
+
+        return for_notebook(self)
 
     def to_json(self) -> dict[str, Any]:
         return _plain(self)

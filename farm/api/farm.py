@@ -15,6 +15,7 @@ class Farm(Workspace):
     from farm.api.imports import import_
     from farm.api.machine import down, up
     from farm.api.matches import play
+    from farm.api.pages import report, serve
     from farm.api.replays import matches, replay
     from farm.api.own_game import check, new_game
     from farm.api.results import results, write_results

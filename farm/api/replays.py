@@ -1,7 +1,7 @@
 """Finding matches, watching them, and playing one again with other versions."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +12,12 @@ from farm.catalogue import Spec
 from farm.code.neighbours import freeze_python
 from farm.errors import InputError
 from farm.experiments.play import Play
-from farm.replay.finder import MatchList, Shelves, Show, find
+from farm.replay.finder import MatchList, MatchRow, Shelves, Show, find
 from farm.replay.script import Script
 from farm.replay.watching import Replay, watch
 from farm.settings import Settings, check
+
+PAGES, LOGS = (".html", ".htm"), (".log", ".json", ".txt")
 
 
 def matches(
@@ -48,19 +50,18 @@ def replay(
     `drawing` is a file whose `draw` stands in for the game's.
     """
     check({"timeout": timeout})
-    if path is not None:
-        check_target(farm, path)
+    script, row = _load(farm, match)
+    referee = script.pool.game.referee
+    target = check_target(farm, path, LOGS if referee else PAGES) if path is not None else None
     if drawing is not None and not (farm.folder / drawing).is_file():
         raise InputError(f"there is no file {drawing}")
     if seats:
-        match = _rematch(farm, match, seats, timeout)
-    with farm.database_to_read.read() as connection:
-        script = Script.load(connection, match)
-        [row] = Shelves(connection).matches([match])
-    if script.pool.game.referee:
+        match = _rematch(farm, script, seats, timeout)
+        script, row = _load(farm, match)
+    if referee:
         from farm.external.viewer import view
 
-        log = view(script.stored.logs.get(0), row.game, farm.config, row.seed, match)
+        log = view(script.stored.logs.get(0), row.game, farm.config, row.seed, match, target)
         return Replay.of(row, path=os.fspath(log))
     from farm.report.markup import document
 
@@ -69,14 +70,17 @@ def replay(
     return replace(found, path=write_page(farm, path or f"replay-{match}.html", document([page])))
 
 
-def _rematch(farm: Workspace, match: int, seats: Mapping[int, Spec], timeout: float | None) -> int:
+def _load(farm: Workspace, match: int) -> tuple[Script, MatchRow]:
     with farm.database_to_read.read() as connection:
-        script = Script.load(connection, match)
+        return Script.load(connection, match), Shelves(connection).matches([match])[0]
+
+
+def _rematch(farm: Workspace, script: Script, seats: Mapping[int, Spec], timeout: float | None) -> int:
     script.check_playable()
     assert script.seed is not None
     if absent := seats.keys() - range(len(script.versions)):
         raise InputError(
-            f"match {match} has no seat {absent.pop()}; its seats are 0 to {len(script.versions) - 1}"
+            f"match {script.match} has no seat {absent.pop()}; its seats are 0 to {len(script.versions) - 1}"
         )
     settings: Settings = {"timeout": timeout or script.timeout}
     setup = Setup(farm, script.pool, settings, watched=True)
@@ -86,11 +90,11 @@ def _rematch(farm: Workspace, match: int, seats: Mapping[int, Spec], timeout: fl
         return queries.of_run(connection, played.run, 0, 1)[0].match_id
 
 
-def check_target(farm: Workspace, path: str | os.PathLike) -> Path:
-    """Only a page is ever overwritten, so that a slip cannot cost a bot or the database."""
+def check_target(farm: Workspace, path: str | os.PathLike, endings: Sequence[str] = PAGES) -> Path:
+    """Only a page or a log is ever overwritten, so that a slip cannot cost a bot or the database."""
     target = farm.folder / os.path.expanduser(path)
-    if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
-        raise InputError(f"{path} must be a file whose name ends in .html")
+    if target.suffix.lower() not in endings or target.is_dir():
+        raise InputError(f"{path} must be a file whose name ends in {endings[0]}")
     if not target.parent.is_dir():
         raise InputError(f"there is no folder {os.path.dirname(path)}")
     return target

@@ -13,7 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from farm.result import Result, Table, duration
-from farm.versions import spell
 
 STATIC = Path(__file__).with_name("static")
 VIEWER = ("film.js", "painter.js", "viewer.js")
@@ -35,7 +34,9 @@ templates.filters |= {
     "count": "{:,}".format,
     "signed": lambda elo: f"{round(elo):+d}",
     "duration": duration,
-    "spell": spell,
+    "amount": lambda number: (
+        f"{number:,.0f}" if number >= 100 else f"{number:.3g}" if number >= 0.1 else f"{number:.3f}"
+    ),
 }
 templates.tests["table"] = lambda block: isinstance(block, Table)
 

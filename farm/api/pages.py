@@ -1,0 +1,81 @@
+"""The report and the live pages."""
+
+import os
+from collections.abc import Iterable
+from itertools import chain, zip_longest
+from typing import TYPE_CHECKING
+
+from db.database import MEMORY, now
+from farm.api.replays import check_target, write_page
+from farm.api.workspace import Workspace
+from farm.errors import FarmError, InputError
+from farm.listings import Done
+from farm.replay.script import Script
+from farm.replay.watching import watch
+
+if TYPE_CHECKING:
+    from farm.report.server import Server
+    from farm.report.site import Site
+
+MOST_REPLAYS = 100
+
+
+def report(
+    farm: Workspace, path: str | os.PathLike = "report.html", replays: Iterable[int] = (), losses: int = 0
+) -> Done:
+    """Writes all the pages as one file. No stored code is run, unless replays are asked for.
+
+    It embeds those of the matches `replays`, and of that many `losses`: the worst of the newest versions.
+    """
+    from farm.report import markup, pages
+    from farm.report.site import Site
+    from farm.report.summaries import Summaries
+
+    check_target(farm, path)
+    asked, database = list(dict.fromkeys(replays)), farm.database_to_read
+    if losses < 0 or len(asked) + losses > MOST_REPLAYS:
+        raise InputError(f"a report holds from 0 to {MOST_REPLAYS} replays")
+    summaries = Summaries(database)
+    with database.read() as connection:
+        site = Site(connection, summaries)
+        wanted = list(dict.fromkeys([*asked, *_worst_losses(site)[:losses]]))
+        scripts = [Script.load(connection, match) for match in wanted]
+        rows = site.shelves.matches(wanted)
+    films, notes = {}, []
+    for script, row in zip(scripts, rows, strict=True):
+        farm.progress.say(f"Playing match {row.match} again.")
+        try:
+            replay, films[row.match] = watch(script, row, farm.folder)
+            notes += [f"Match {row.match}: {replay.notes[0]}"] if replay.differences else []
+        except FarmError as error:
+            if row.match in asked:
+                raise
+            notes.append(f"Left out: {error}")
+    with database.read() as connection:
+        site = Site(
+            connection, summaries, embedded=films, linked=dict.fromkeys(path for _, path in pages.TABS)
+        )
+        made = {page.path: page for page in films.values()}
+        while waiting := [one for one in site.linked if one not in made]:
+            made |= {one: pages.open_page(site, one) for one in waiting}
+    caption = f"{os.path.basename(database.name)} at {now():%Y-%m-%d %H:%M} UTC"
+    text = markup.document([made.pop("/"), *made.values()], pages.TABS, caption)
+    written = write_page(farm, path, text)
+    return Done(message=f"Wrote {written} ({len(text) / 1e6:.1f} MB).", files=[written], notes=notes)
+
+
+def _worst_losses(site: "Site") -> list[int]:
+    """Each version's worst, the newest version first; then each one's second worst, and so on."""
+    losses = site.highlights.losses if site.highlights else {}
+    in_turn = chain.from_iterable(zip_longest(*(losses[one] for one in sorted(losses, reverse=True))))
+    return list(dict.fromkeys(match for _, match in filter(None, in_turn)))
+
+
+def serve(farm: Workspace, port: int | None = None) -> "Server":
+    """Serves the live pages at the result's `url`, in the background, until it or the farm is closed."""
+    from farm.report.server import Server
+
+    database = farm.database_to_read
+    server = Server(farm.database if database.name == MEMORY else database, farm.folder, port)
+    farm.on_close(server.close)
+    return server
