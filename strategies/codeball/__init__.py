@@ -1,0 +1,1 @@
+"""CodeBall's shipped bots: `chaser`, and one searching bot whose switches give all the other versions."""
