@@ -1,7 +1,6 @@
 """Pac-Man, CodinGame's Spring Challenge 2020. What this package exports is what a bot is written with."""
 
 from sim.pacman.chart import CHART, FAR, survey
-from sim.pacman.copying import copy_record
 from sim.pacman.orders import beats, counter, move, speed_up, switch
 from sim.pacman.terms import (
     COOLDOWN,
@@ -58,7 +57,6 @@ __all__ = [
     "UP",
     "WAIT",
     "beats",
-    "copy_record",
     "counter",
     "move",
     "speed_up",

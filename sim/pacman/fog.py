@@ -1,6 +1,6 @@
 """What a seat sees."""
 
-from sim.pacman.copying import copy_record
+from sim.intrinsics import copy_record
 from sim.pacman.terms import (
     DEAD,
     DIRECTIONS,

@@ -4,7 +4,7 @@ import numpy as np
 
 from sim.constants import Constant
 from sim.contract import EVERYONE, OVER
-from sim.pacman.copying import copy_record
+from sim.intrinsics import copy_record
 from sim.pacman.drawing import draw
 from sim.pacman.fog import observe
 from sim.pacman.mazes import build_maze, shuffle

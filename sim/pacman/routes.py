@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.pacman.copying import copy_record
+from sim.intrinsics import copy_record
 from sim.pacman.terms import DIRECTIONS, MAX_CELLS, MAX_HEIGHT, MAX_WIDTH, NOWHERE, jit
 from sim.records import Record, record
 

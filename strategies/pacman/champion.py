@@ -20,6 +20,7 @@ from .compiled import jit
 
 CONSTANTS = {
     "scarcity": Constant(0.7, 0.0, 1.2, help="Costs and bonuses shrink with the points left, to this power"),
+    "prudence": Constant(0.3, 0.0, 0.95, help="How far a lead makes a death dearer and a kill cheaper"),
     "delay_cost": Constant(0.5, 0.05, 3.0, log=True, help="Points lost by putting SPEED off for a turn"),
     "switch": Constant(True, help="Use SWITCH"),
     "switch_cost": Constant(4.0, 0.5, 12.0, log=True, help="Points lost by using it instead of SPEED"),
@@ -67,6 +68,7 @@ def review_move(memory: Record, constants: Record, me: Record, number: int) -> N
     elif option.kind == MOVE:
         memory.blocked_turns[number] += 1
         memory.blocked_at[number] = option.first
+    steps = plan.turn_steps if me.cell == option.last else steps
     for step in range(constants.depth + 1):
         plan.cells[step] = plan.cells[min(step + steps, constants.depth)]
     plan.choice, plan.counts = NOWHERE, me.type != DEAD
@@ -108,15 +110,16 @@ def weigh_options(memory: Record, constants: Record, view: Record, number: int) 
 
 @jit
 def price_lives(memory: Record, constants: Record, view: Record) -> None:
-    """A pac is worth its share of the points that are left."""
+    """A pac is worth its share of the points that are left. The side that is behind should gamble."""
     mine = theirs = 0
     for number in range(view.pacs):
         mine += view.mine[number].type != DEAD
         theirs += view.theirs[number].type != DEAD
     remaining = memory.beliefs.total - view.my_score - view.their_score
     memory.unit = (remaining / memory.beliefs.total) ** constants.scarcity
-    memory.duels.kill = constants.kill_worth * remaining / theirs
-    memory.duels.death = constants.death_cost * remaining / mine
+    lead = constants.prudence * (view.my_score - view.their_score) / remaining  # within 1, or play is over
+    memory.duels.kill = constants.kill_worth * remaining / theirs * (1 - lead)
+    memory.duels.death = constants.death_cost * remaining / mine * (1 + lead)
 
 
 @jit

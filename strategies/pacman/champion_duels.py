@@ -14,8 +14,8 @@ LONGEST_FLIGHT = COOLDOWN + SPEED_TIMER  # steps
 
 DUEL_CONSTANTS = {
     "duel": Constant(True, help="Weigh each option against what a nearby enemy can do"),
-    "duel_radius": Constant(7, 2, 14, cost=True, help="Steps within which an enemy is nearby"),
-    "least_duel": Constant(0.03, 0.001, 0.5, log=True, cost=True, help="Lighter guesses are not duelled"),
+    "duel_radius": Constant(9, 2, 14, cost=True, help="Steps within which an enemy is nearby"),
+    "least_duel": Constant(0.015, 0.001, 0.5, log=True, cost=True, help="Lighter guesses are not duelled"),
     "kill_worth": Constant(0.5, 0.15, 2.0, log=True, help="A kill, in the victim's shares of what is left"),
     "death_cost": Constant(0.7, 0.2, 2.5, log=True, help="A death, likewise"),
     "block_cost": Constant(0.5, 0.0, 3.0, help="Points lost by being blocked"),

@@ -3,7 +3,8 @@
 import numpy as np
 
 from sim import Record, record
-from sim.pacman import COOLDOWN, MOVE, SPEED, SPEED_TIMER, SWITCH, WAIT, copy_record, counter
+from sim.intrinsics import copy_record
+from sim.pacman import COOLDOWN, MOVE, SPEED, SPEED_TIMER, SWITCH, WAIT, counter
 
 from .champion_lanes import cell_of
 from .compiled import jit

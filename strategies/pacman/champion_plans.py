@@ -7,7 +7,8 @@ is exactly its prices over those of its teammates, and improving one plan at a t
 import numpy as np
 
 from sim import Constant, Record, record, rng
-from sim.pacman import MAX_CELLS, MAX_PACS, NOWHERE, SPEED, copy_record
+from sim.intrinsics import copy_record
+from sim.pacman import MAX_CELLS, MAX_PACS, NOWHERE, SPEED
 
 from .champion_forecast import MAX_DEPTH
 from .champion_lanes import MAX_LANES, TRAIL, add, cell_of, has, way_back, wipe
@@ -17,13 +18,15 @@ from .compiled import jit
 MAX_WIDTH = 128
 TIES = 4  # how many walks beyond the width may be kept for being as good as the last
 WIDEST = MAX_WIDTH + TIES + MAX_MOVES
+KEPT = np.float32(1000)  # more promise than any walk has
 WORTH_TURNING = 0.3  # a walk turns back only at a dead end, or after a pellet at least this likely
 
 PLAN_CONSTANTS = {
     "width": Constant(
-        10, 2, MAX_WIDTH, log=True, cost=True, help="Walks kept at each step of the beam search"
+        16, 2, MAX_WIDTH, log=True, cost=True, help="Walks kept at each step of the beam search"
     ),
     "depth": Constant(24, 4, MAX_DEPTH, cost=True, help="Steps in a plan"),
+    "build_on": Constant(True, help="Keep the old plan in the beam"),
     "share": Constant(True, help="Plan as a team, so that a pellet counts once"),
     "bargain": Constant(True, help="Let pairs of pacs plan afresh, so that they can trade their walks"),
     "bargains": Constant(2, 1, 32, log=True, cost=True, help="Pairs that do so in a turn"),
@@ -35,6 +38,7 @@ PLAN_CONSTANTS = {
 PLAN = record(
     cells=(np.int64, MAX_DEPTH + 1),  # by step
     choice=np.int64,  # which option it begins with, or NOWHERE before this turn's is chosen
+    turn_steps=np.int64,  # the steps that the option stands for
     counts=np.bool_,  # whether teammates must reckon with it
     extra=np.float64,  # its worth beside pellets and clashes
 )
@@ -112,8 +116,11 @@ def sow(memory: Record, constants: Record, view: Record, number: int, step: int)
 
 
 @jit
-def make_offers(memory: Record, constants: Record, kind: int, step: int, first: int) -> int:
-    """Extends the last step's walks, keeping the best onto each lane. Returns how many offers there are."""
+def make_offers(memory: Record, constants: Record, kind: int, step: int, first: int, planned: int) -> int:
+    """Extends the last step's walks, keeping the best onto each lane, and returns how many offers that makes.
+
+    Offers onto the cell that the old plan had at this step stay in the beam, so a good find is never lost.
+    """
     plans, forecast, count = memory.plans, memory.forecast, 0
     row, discount = min(step, constants.horizon), forecast.discount[step]
     prices, meetings = forecast.price[row], forecast.meetings[row, kind]
@@ -142,7 +149,9 @@ def make_offers(memory: Record, constants: Record, kind: int, step: int, first: 
                 memory.chart.exit_count[cell] == 1
             )
             ahead = memory.lanes.scent[lane] - memory.beliefs.worth[cell]
-            plans.promise[slot] = score + scent_worth * ahead
+            plans.promise[slot] = (
+                score + scent_worth * ahead + (KEPT if lane >> 2 == planned else np.float32(0))
+            )
     return count
 
 
@@ -178,6 +187,7 @@ def adopt(memory: Record, constants: Record, number: int, count: int) -> None:
     while index != NOWHERE:
         step -= 1
         plan.cells[step], index = cell_of(np.int64(plans.nodes[index].lane)), plans.nodes[index].parent
+    plan.turn_steps = step
     if step == 2:
         plan.cells[1] = plans.options[number].all[plan.choice].first
 
@@ -188,7 +198,8 @@ def replan(memory: Record, constants: Record, view: Record, number: int) -> None
     plans.of[number].counts, plans.node_count = False, 0
     stake_claims(memory, constants, view)
     for step in range(constants.depth + 1):
-        count = make_offers(memory, constants, view.mine[number].type, step, first)
+        planned = plans.of[number].cells[step] if constants.build_on and step < constants.depth else NOWHERE
+        count = make_offers(memory, constants, view.mine[number].type, step, first, planned)
         first = plans.node_count
         take_offers(plans, count, constants.width)
         if step <= 2:

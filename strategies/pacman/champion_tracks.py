@@ -7,7 +7,8 @@ one's trail stands for both, so the set stays small and yet covers every likely 
 import numpy as np
 
 from sim import Constant, Record, record
-from sim.pacman import COOLDOWN, DIRECTIONS, MAX_PACS, NOWHERE, SPEED_TIMER, copy_record
+from sim.intrinsics import copy_record
+from sim.pacman import COOLDOWN, DIRECTIONS, MAX_PACS, NOWHERE, SPEED_TIMER
 
 from .champion_lanes import MAX_LANES, TRAIL, add, cell_of, has, way_back, wipe
 from .compiled import jit
