@@ -82,7 +82,7 @@ class Catalogue:
         if self.game.referee or any(version.code.recipe is not None for version in versions):
             from farm.external.programs import check_playable
 
-            check_playable(self.game, versions, self.say)
+            check_playable(self.game, versions, self.say, self.config.folder)
 
     def save(self, version: Version, run_id: int | None = None) -> int:
         with self.database.write() as connection:
@@ -116,11 +116,13 @@ class Catalogue:
         with self.database.write() as connection:
             queries.amend(connection, version_id, **columns)
 
-    def active(self) -> list[Version]:
-        """The versions that have a name or a label, and are not retired; oldest first."""
+    def active(self, loaded: Sequence[Version] = ()) -> list[Version]:
+        """The versions that have a name or a label, and are not retired; oldest first. `loaded` are not read again."""
+        known = {(version.hash, version.name): version for version in loaded}
         with self.shelf() as shelf:
             named = sorted({row.version_id for row in shelf.names.values()})
-            return [shelf.version(version_id) for version_id in named if not shelf.row(version_id).retired]
+            rows = [row for row in map(shelf.row, named) if not row.retired]
+            return [known.get((row.hash, shelf.name(row.id))) or shelf.version(row.id) for row in rows]
 
     @staticmethod
     def _check_free(shelf: store.Shelf, name: str, version: Version | None, label: bool) -> None:

@@ -106,3 +106,13 @@ def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def per_turn(seconds: float | None) -> str:
+    """A short time, to three figures."""
+    if not seconds:
+        return "?"
+    unit, size = next(
+        (pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if seconds >= pair[1]), ("ns", 1e-9)
+    )
+    return f"{float(f'{seconds / size:.3g}'):g} {unit}"

@@ -11,13 +11,15 @@ class Farm(Workspace):
     """
 
     from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
+    from farm.api.compare import ablate, compare
     from farm.api.history import resume, run, runs, stop
     from farm.api.imports import import_
+    from farm.api.league import league
     from farm.api.machine import down, up
     from farm.api.matches import play
+    from farm.api.own_game import check, new_game
     from farm.api.pages import report, serve
     from farm.api.replays import matches, replay
-    from farm.api.own_game import check, new_game
     from farm.api.results import results, write_results
     from farm.api.sweep import sweep
     from farm.api.tournament import ratings, tournament

@@ -1,5 +1,6 @@
 """From a game's name and the shared settings to a running experiment."""
 
+import os
 import secrets
 import time
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,8 @@ from db import versions as queries
 from farm import settings as checks
 from farm import store
 from farm.api.workspace import Workspace
+from farm.catalogue import Spec
+from farm.config import GameConfig
 from farm.errors import InputError
 from farm.experiments.base import UNLIMITED, C, Experiment, Session
 from farm.games import Pool
@@ -53,6 +56,25 @@ class Setup:
         self.pool = (
             self.game.pool(settings.get("preset"), settings.get("options")) if isinstance(game, str) else game
         )
+
+        self._declared = self.catalogue.config.games.get(self.game.name, GameConfig())
+
+    @property
+    def usual_games(self) -> int:
+        """The size of the game's default tournament."""
+        return self._declared.games
+
+    def opponents(self, against: Spec | Sequence[Spec] | None, standing: bool = False) -> list[Spec]:
+        """`field` means the standing field, unless a bot has that name. With `standing`, so does None."""
+        if against is None:
+            return list(self._declared.field) if standing else []
+        specs = [against] if isinstance(against, str | os.PathLike | Version) else against
+        is_field = self._declared.field and "field" not in self._declared.bots
+        return [
+            one
+            for spec in specs
+            for one in (self._declared.field if is_field and spec == "field" else [spec])
+        ]
 
     def games(self, asked: int | None, usual: int) -> int:
         """The budget of an experiment that can be concluded at any point: with only `--for`, it has no end."""

@@ -32,7 +32,7 @@ def tournament(
 ) -> Standings:
     """A round robin, by default among the game's declared bots, or failing those its named versions."""
     setup = Setup(farm, game, settings)
-    catalogue, games = setup.catalogue, setup.games(games, farm.config[game].games)
+    catalogue, games = setup.catalogue, setup.games(games, setup.usual_games)
     if len(versions) > MOST_VERSIONS:
         raise InputError(f"a tournament takes at most {MOST_VERSIONS} versions")
     specs = [*([gauntlet] if gauntlet else []), *(versions or catalogue.declared_bots or catalogue.active())]

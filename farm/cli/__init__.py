@@ -10,7 +10,18 @@ from farm.cli.common import app
 from farm.errors import FarmError, Interrupted
 
 # In the order of the help.
-MODULES = ("tournament", "tune", "bots", "history", "replays", "pages", "results", "own_game", "machine")
+MODULES = (
+    "tournament",
+    "compare",
+    "tune",
+    "bots",
+    "history",
+    "replays",
+    "pages",
+    "results",
+    "own_game",
+    "machine",
+)
 MANY_VALUED = ("--against",)
 
 

@@ -28,6 +28,13 @@ app = typer.Typer(
 
 GameName = Annotated[str, Argument(metavar="GAME", help="A shipped game, or one from farm.toml.")]
 OneVersion = Annotated[str, Argument(metavar="VERSION")]
+Against = Annotated[
+    list[str] | None,
+    Option(
+        metavar="VERSION...",
+        help="Judge against these opponents; `field` is the standing field of farm.toml.",
+    ),
+]
 Games = Annotated[
     int | None, Option("--games", metavar="N", help="Matches in all, rounded up to whole rounds.")
 ]

@@ -84,3 +84,9 @@ def play(
 ) -> "Result":
     """Play one unrated match, with the bots' output shown."""
     return farm.play(game, *versions, game_seed=game_seed, inputs=inputs, **settings)
+
+
+@command(PLAYING)
+def league(farm: "Farm", game: GameName, games: Games = None, **settings: Any) -> "Result":
+    """Keep playing the most informative matches, taking in new versions."""
+    return farm.league(game, games, **settings)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from farm.catalogue import Catalogue
     from farm.games import Pool
     from farm.rounds import Dealer, Played, Rounds
+    from farm.versions import Version
 
 
 UNLIMITED = 10**12  # games, for a run that only time or a stop will end
@@ -32,6 +33,10 @@ class Session(Protocol):
 
     seed: int
     dealer: "Dealer"
+
+    @property
+    def workers(self) -> int:
+        """How many there are just now. Nothing that is to be repeatable may depend on it."""
 
     def launch(self, count: int, make: Callable[[np.ndarray], "Rounds"]) -> None:
         """Queues rounds, and returns at once. `make(numbers)` deals any part of `range(count)`, when needed."""
@@ -83,6 +88,7 @@ class Experiment(ABC, Generic[C]):
         True  # if not, a resumed run goes on from the pool and is served no stored rounds
     )
     ends_on_failure: ClassVar[bool] = True  # whether a version that always fails ends the run
+    ends_when_stopped: ClassVar[bool] = False  # whether Ctrl-C is its usual end, and gives its conclusion
 
     pool: "Pool"
     games: int  # the most that it will play, for the progress display
@@ -97,6 +103,9 @@ class Experiment(ABC, Generic[C]):
     @abstractmethod
     def announce(self) -> str:
         """One line for the start of the run: what it plays, and about what Elo difference it can detect."""
+
+    def attach(self, catalogue: "Catalogue", games: int, is_hopeless: Callable[["Version"], bool]) -> None:  # noqa: B027
+        """Called before `play`, for an experiment that is not repeatable. `games` are those it has played before."""
 
     def keep(self, conclusion: C, catalogue: "Catalogue") -> C:
         """Acts on the final conclusion, as by naming a winner. After a kill it may be called again."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from farm.experiments.base import Conclusion, Experiment, Session
-from farm.result import Block, Table
+from farm.result import Block, Table, per_turn
 from farm.rounds import Played, Rounds
 from farm.seeds import Purpose
 from farm.versions import Version
@@ -38,10 +38,8 @@ class MatchResult(Conclusion):
 
     def blocks(self) -> list[Block]:
         def cells(seat: SeatResult) -> list[Any]:
-            per_turn = (
-                f"{1000 * seat.cpu_seconds / seat.turns:.3g} ms" if seat.cpu_seconds and seat.turns else ""
-            )
-            return [seat.seat, seat.version, f"{seat.score:g}", seat.rank + 1, per_turn, seat.status]
+            cpu = per_turn(seat.cpu_seconds / seat.turns) if seat.cpu_seconds and seat.turns else ""
+            return [seat.seat, seat.version, f"{seat.score:g}", seat.rank + 1, cpu, seat.status]
 
         table = Table(
             f"Seed {self.seed}",

@@ -10,12 +10,11 @@ from farm.rounds import Rounds
 from farm.seatings import line_ups
 from farm.seeds import Purpose
 from farm.standings import Scoresheet, Standings
+from farm.stats.estimates import detectable
 from farm.versions import Version
 
 ENOUGH_SEEDS = 30  # for intervals that are clustered by seed
 FEW_LINE_UPS = 6
-ELO_NOISE = 400 / math.log(10) * 2  # the standard error in Elo of one even game
-Z95 = 1.96
 
 
 @dataclass(kw_only=True)
@@ -35,7 +34,7 @@ class Tournament(Experiment[Standings]):
         plan = f"{'a gauntlet' if self.gauntlet else 'a round robin'} of {len(self.versions)} versions at {self.pool.game.name}"
         if self.games >= UNLIMITED:
             return f"{plan}."
-        gap = Z95 * ELO_NOISE * math.sqrt((len(self.versions) - 1) / self.games)
+        gap = detectable(self.games / (len(self.versions) - 1))
         return f"{plan}, {self.games:,} games. It can tell gaps of about {gap:.0f} Elo."
 
     def play(self, session: Session) -> None:

@@ -55,6 +55,7 @@ class Driver(Witness, Generic[C]):
     ) -> C:
         try:
             with signals.deferred():
+                self.experiment.attach(catalogue, self.games, self._faults.is_hopeless)
                 self._play(dispatch)
                 self._write()
                 self._faults.check(self.experiment.ends_on_failure, at_the_end=True)
@@ -62,10 +63,16 @@ class Driver(Witness, Generic[C]):
                 self._write(state=runs.FINISHED, **self._findings(conclusion))
                 return conclusion
         except (KeyboardInterrupt, Interrupted):
-            self._write_at_the_end(state=runs.STOPPED, **self._findings(self._conclusion()))
-            raise Interrupted(
-                f"Stopped after {self.games:,} games, which are kept. To go on: {self.resume_command}"
-            ) from None
+            self._write_at_the_end()
+            conclusion = self._conclusion()
+            if self.experiment.ends_when_stopped:
+                conclusion = self.experiment.keep(conclusion, catalogue)
+            self._write_at_the_end(state=runs.STOPPED, **self._findings(conclusion))
+            message = f"Stopped after {self.games:,} games, which are kept. To go on: {self.resume_command}"
+            if not self.experiment.ends_when_stopped:
+                raise Interrupted(message) from None
+            self.progress.say(message)
+            return conclusion
         except StorageError as error:
             self._write_at_the_end(state=runs.STOPPED, error=str(error))
             raise FarmError(
@@ -157,7 +164,5 @@ class Driver(Witness, Generic[C]):
         left = min(limits, default=None)
         if not self._estimated and left is not None and elapsed > ESTIMATE_AFTER_SECONDS:
             self._estimated = True
-            self.progress.say(
-                f"Expected to take up to about {duration(elapsed + left)} on {dispatcher.fleet.size} workers."
-            )
+            self.progress.say(f"Expected to take up to about {duration(elapsed + left)}.")
         self.progress.show(self.games, planned, rate, left, self._standings, self._headline)

@@ -25,9 +25,9 @@ class _Account:
     faults: Counter[Status] = field(default_factory=Counter)
     example: str = ""
 
-    @property
-    def never_worked(self) -> bool:
-        return self.faults.total() == self.seats
+    def is_hopeless(self, enough: int) -> bool:
+        weight = self.seats + (TIMEOUT_WEIGHT - 1) * self.faults[Status.TIMEOUT]
+        return self.faults.total() == self.seats and weight >= enough
 
     def __str__(self) -> str:
         kinds = ", ".join(f"{count} {status.word}" for status, count in self.faults.most_common())
@@ -59,10 +59,11 @@ class Faults:
 
     def check(self, of_versions: bool, at_the_end: bool = False) -> None:
         for account in (self._referee, *(self._accounts.values() if of_versions else ())):
-            if account.faults and account.never_worked:
-                weight = account.seats + (TIMEOUT_WEIGHT - 1) * account.faults[Status.TIMEOUT]
-                if weight >= (HOPELESS_AT_THE_END if at_the_end else HOPELESS):
-                    raise FarmError(f"the run was ended, since its results would mean nothing.\n{account}")
+            if account.is_hopeless(HOPELESS_AT_THE_END if at_the_end else HOPELESS):
+                raise FarmError(f"the run was ended, since its results would mean nothing.\n{account}")
+
+    def is_hopeless(self, version: Version) -> bool:
+        return version.hash in self._accounts and self._accounts[version.hash].is_hopeless(HOPELESS)
 
     def notes(self) -> list[str]:
         failing = sorted(

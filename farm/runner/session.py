@@ -35,6 +35,10 @@ class RunnerSession:
         self._stored: deque[Launch] = deque()  # launched rounds that an earlier driver has played
         self._launched = self._taken = 0
 
+    @property
+    def workers(self) -> int:
+        return self._dispatcher.fleet.size
+
     def launch(self, count: int, make: Callable[[np.ndarray], Rounds]) -> None:
         stored = min(count, max(0, self._witness.stored_rounds - self._launched))
         if stored:

@@ -4,15 +4,14 @@ The matches on one seed share their luck, so the errors are a sandwich estimate 
 1986). With few seeds that estimate is itself noisy, and the model's own error is used where it is wider.
 """
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from farm.stats.estimates import ELO
 from farm.stats.rankings import PIECE, STIR, Rankings
 
-ELO = 400 / math.log(10)  # of one unit of strength
 PADDING = 0.25  # wins added to each side of a pairing, where a perfect score has no finite rating
 MOST_PADDING = 1.0  # for one version, however many opponents it has a perfect score against
 FEW_SEEDS = 30

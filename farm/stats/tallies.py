@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from farm.stats.estimates import Z95
 from farm.stats.rankings import PIECE
 from farm.stats.ratings import whole_clusters
-
-Z95 = 1.959963985
 
 
 def place_shares(seating: np.ndarray, ranks: np.ndarray, versions: int) -> np.ndarray:

@@ -1,0 +1,23 @@
+"""Leagues."""
+
+from typing import Unpack
+
+from farm.api.setup import Setup
+from farm.api.workspace import Workspace
+from farm.errors import InputError
+from farm.experiments.base import UNLIMITED
+from farm.experiments.league import League
+from farm.settings import Settings
+from farm.standings import Standings
+
+
+def league(farm: Workspace, game: str, games: int | None = None, **settings: Unpack[Settings]) -> Standings:
+    """Plays the game's named versions that are not retired, until it is stopped or its budget is spent."""
+    setup = Setup(farm, game, settings)
+    catalogue = setup.catalogue
+    catalogue.resolve(list(catalogue.declared_bots))
+    if len(catalogue.active()) < 2:
+        raise InputError(
+            f"a league needs two named versions that are not retired; add some with `farm add {game}`"
+        )
+    return setup.run(League(pool=setup.pool, games=setup.games(games, UNLIMITED)))

@@ -1,0 +1,139 @@
+"""What each switch is worth: the version against itself with that one flipped, all on the same seeds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from farm.experiments.base import UNLIMITED, Conclusion, Experiment, Session
+from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel
+from farm.result import Block, Table
+from farm.rounds import Rounds
+from farm.seeds import Purpose
+from farm.stats.estimates import detectable
+from farm.versions import Version, spell
+
+BLOCK = 32  # duels of one switch before the next has its turn
+TIMED_BLOCK = 2  # in a run that the clock ends, so that all have played about equally
+
+
+@dataclass(frozen=True)
+class Worth:
+    """The Elo of having a switch on rather than off."""
+
+    switch: str
+    on: bool  # in the version itself
+    elo: float
+    low: float
+    high: float
+    games: int
+    cpu_ratio: float | None  # a turn's CPU time with it on, over that with it off
+    finding: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ablation(Conclusion):
+    version: str
+    against: list[str]
+    switches: list[Worth]  # the most valuable first
+
+    def headline(self) -> str:
+        helps, hurts = (
+            sum(one.finding == finding for one in self.switches) for finding in ("helps", "hurts")
+        )
+        return f"Of {len(self.switches)} switches, {helps} help and {hurts} hurt."
+
+    def blocks(self) -> list[Block]:
+        rows = [
+            [
+                one.switch,
+                spell(one.on),
+                f"{one.elo:+.0f}",
+                f"{one.low:+.0f} to {one.high:+.0f}",
+                f"{one.games:,}",
+                f"{one.cpu_ratio:.2f}" if one.cpu_ratio else "",
+                one.finding,
+            ]
+            for one in self.switches
+        ]
+        against = f", against {', '.join(self.against)}" if self.against else ""
+        title = f"What each switch of {self.version} is worth when on{against}"
+        table = Table(title, ["Switch", "Now", "Elo", "Interval", "Games", "CPU ratio", ""], rows, "llrrrrl")
+        return [table, f"{self.headline()} The intervals hold together with 95% confidence."]
+
+    def records(self) -> Sequence[Any]:
+        return self.switches
+
+
+@dataclass(kw_only=True)
+class Ablate(Experiment[Ablation]):
+    kind = "ablate"
+    conclusion = Ablation
+
+    version: Version
+    switches: list[str]
+    against: list[Version]
+
+    def __post_init__(self) -> None:
+        self._tallies = [Tally(len(self.against)) for _ in self.switches]
+        self._games = [0] * len(self.switches)
+        self._confidence = 1 - 0.05 / len(self.switches)  # Bonferroni's
+
+    def announce(self) -> str:
+        plan = f"{len(self.switches)} switches of {self.version.name}"
+        if self.games >= UNLIMITED:
+            return f"{plan}."
+        gain = detectable(
+            self.games / len(self.switches) / rounds_a_duel(self.against) ** 2, self._confidence
+        )
+        return f"{plan}, {self.games:,} games. It can tell a worth of about {gain:.0f} Elo."
+
+    def play(self, session: Session) -> None:
+        each, count = rounds_a_duel(self.against), len(self.switches)
+        duels = -(-session.dealer.rounds_for(self.games) // (each * count))
+        sides = [self.version.but({name: on}, trial=True) for name in self.switches for on in (True, False)]
+        size = each * (TIMED_BLOCK if self.games >= UNLIMITED else min(BLOCK, duels))  # rounds in a block
+
+        def block_at(start: np.ndarray | int) -> Any:
+            return np.minimum(size, duels * each - start)
+
+        def make(numbers: np.ndarray) -> Rounds:
+            start = numbers // (size * count) * size
+            switch, within = np.divmod(numbers - start * count, block_at(start))
+            return deal_duels(session.dealer, sides, self.against, switch, start + within, Purpose.SELECTION)
+
+        session.launch(duels * each * count, make)
+        for start in range(0, duels * each, size):
+            for switch, tally in enumerate(self._tallies):
+                played = session.take(int(block_at(start)))
+                tally.add(played)
+                self._games[switch] += played.rounds.matches
+
+    def conclude(self) -> Ablation:
+        worths = [
+            self._worth(*parts) for parts in zip(self.switches, self._tallies, self._games, strict=True)
+        ]
+        worths.sort(key=lambda worth: -worth.elo)
+        return Ablation(
+            version=self.version.name, against=[one.name for one in self.against], switches=worths
+        )
+
+    def _worth(self, switch: str, tally: Tally, games: int) -> Worth:
+        found, (on, off) = tally.estimate(self._confidence), (effort.cpu_per_turn for effort in tally.efforts)
+        finding = "helps" if found.low > 0 else "hurts" if found.high < 0 else ""
+        if tally.is_copies:
+            finding = "every seed gave the same round"
+        elif not finding and tally.duels and tally.sample.unusual == 0:
+            finding = "changed no result"
+        ratio = on / off if on and off else None
+        return Worth(
+            switch,
+            bool(self.version.constants[switch]),
+            found.elo,
+            found.low,
+            found.high,
+            games,
+            ratio,
+            finding,
+        )

@@ -1,0 +1,160 @@
+"""A league: it plays until it is stopped, takes in new versions, and spends its games on the top."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from db import matches, outcomes
+from farm import store
+from farm.catalogue import Catalogue
+from farm.errors import FarmError, InputError
+from farm.experiments.base import Experiment, Session
+from farm.rounds import Dealer
+from farm.seeds import Purpose
+from farm.standings import Standings, pool_standings
+from farm.stats.estimates import Z95
+from farm.stats.matchmaking import choose
+from farm.versions import Version
+
+WAVE_SECONDS = 1.0
+WAVES_AHEAD = 3
+MOST_CHOICES = 256  # line-ups in a wave; a larger wave plays each on several seeds
+RATING_SHARE = 0.05  # of the driver's time
+UNKNOWN_ERROR = 300.0  # Elo, for a version that has not met the main group
+MEMORY = 0.9  # of the rounds counted against a version's share, from wave to wave
+
+
+@dataclass(kw_only=True)
+class League(Experiment[Standings]):
+    kind = "league"
+    conclusion = Standings
+    repeatable = False
+    ends_on_failure = False
+    ends_when_stopped = True
+
+    def __post_init__(self) -> None:
+        self._stored = outcomes.Outcomes.empty()
+        self._last_match = 0
+        self._standings = Standings()
+        self._next_rating = 0.0
+        self._versions: list[Version] = []
+        self._admitted: set[str] = set()
+        self._set_aside: dict[str, str] = {}  # by hash: why
+        self._recent = Counter[str]()
+
+    def attach(self, catalogue: Catalogue, games: int, is_hopeless: Callable[[Version], bool]) -> None:
+        self._catalogue, self._games_before, self._is_hopeless = catalogue, games, is_hopeless
+
+    def announce(self) -> str:
+        return f"a league at {self.pool.game.name}. It takes in any version named with `farm add`; Ctrl-C ends it."
+
+    def play(self, session: Session) -> None:
+        self._rate()
+        random = np.random.default_rng(
+            [session.seed % 2**64, self._last_match]
+        )  # a resumed league needs new seeds
+        dealer = Dealer(self.pool, int(random.integers(2**53)))
+        waves: deque[int] = deque()
+        left, dealt, size = float(self.games - self._games_before), 0, 1
+        while left > 0 or waves:
+            started = time.monotonic()
+            self._admit()
+            while left > 0 and len(waves) < WAVES_AHEAD:
+                each = dealer.matches_per_round(len(self._versions))
+                count = min(max(size, session.workers), int(np.ceil(left / each)))
+                self._launch(session, dealer, self._choose(min(count, MOST_CHOICES), random), count, dealt)
+                waves.append(count)
+                left, dealt = left - count * each, dealt + count
+            count = waves.popleft()
+            session.take(count)
+            size = int(count * min(2, max(0.5, WAVE_SECONDS / (time.monotonic() - started))))
+            if time.monotonic() > self._next_rating:
+                self._rate()
+
+    def conclude(self) -> Standings:
+        return replace(self._standings, notes=[*self._standings.notes, *self._set_aside.values()])
+
+    def keep(self, conclusion: Standings, catalogue: Catalogue) -> Standings:
+        """Rates once more, now that the last rounds are stored."""
+        other_notes = conclusion.notes[len(self._standings.notes) :]
+        self._rate()
+        return replace(
+            self._standings,
+            run=conclusion.run,
+            games=conclusion.games,
+            notes=self._standings.notes + other_notes,
+        )
+
+    def _launch(self, session: Session, dealer: Dealer, tables: np.ndarray, count: int, first: int) -> None:
+        versions = self._versions
+        session.launch(
+            count,
+            lambda numbers: dealer.deal(
+                versions, tables[numbers % len(tables)], Purpose.RATING, first + numbers
+            ),
+        )
+
+    def _choose(self, count: int, random: np.random.Generator) -> np.ndarray:
+        rated = {one.version: one for one in self._standings.ratings if one.group == 0}
+        known = [rated.get(version.name) for version in self._versions]
+        best = max((one.elo for one in known if one), default=0.0)
+        elo = np.array([one.elo if one else best for one in known])
+        error = np.array(
+            [
+                np.clip((one.high - one.low) / (2 * Z95), 0.1, UNKNOWN_ERROR) if one else UNKNOWN_ERROR
+                for one in known
+            ]
+        )
+        played = np.array([MEMORY * self._recent[version.hash] for version in self._versions])
+        tables = choose(elo, error, min(len(known), max(self.pool.game.seats)), count, played, random)
+        self._recent = Counter(
+            dict(zip((version.hash for version in self._versions), played.tolist(), strict=True))
+        )
+        return tables
+
+    def _admit(self) -> None:
+        """Takes in the versions that have been named, and lets go of those that are retired or never work."""
+        versions = self._catalogue.active(self._versions)
+        for version in versions:
+            if version.hash in self._set_aside:
+                continue
+            if self._is_hopeless(version):
+                self._put_aside(version, "failed in every game")
+            elif version.hash not in self._admitted:
+                self._take_in(version)
+        self._versions = [version for version in versions if version.hash not in self._set_aside]
+        if len(self._versions) < 2:
+            raise FarmError(
+                "\n".join(["the league has fewer than two versions that work.", *self._set_aside.values()])
+            )
+
+    def _take_in(self, version: Version) -> None:
+        try:
+            if self._catalogue.resolve([version])[0].hash != version.hash:
+                raise InputError("the helpers that it imports have changed; add it again under a new name")
+        except InputError as error:
+            return self._put_aside(version, f"cannot be played: {error}")
+        if self._versions:
+            self._catalogue.say(f"{version.name} joins the league.")
+        self._admitted.add(version.hash)
+
+    def _put_aside(self, version: Version, reason: str) -> None:
+        self._set_aside[version.hash] = f"{version.name} was set aside: it {reason}."
+        self._catalogue.say(self._set_aside[version.hash])
+
+    def _rate(self) -> None:
+        """Rates the whole pool as it is stored, with whatever other runs have added to it."""
+        started = time.monotonic()
+        with self._catalogue.database.read() as connection:
+            new = outcomes.read(connection, store.save_pool(connection, self.pool), self._last_match)
+            self._stored, self._last_match = (
+                outcomes.Outcomes.join([self._stored, new]),
+                matches.last_match_id(connection),
+            )
+            self._standings = pool_standings(
+                self._stored, store.Shelf(connection, self.pool.game.name).name, {}
+            )
+        self._next_rating = started + (time.monotonic() - started) / RATING_SHARE
