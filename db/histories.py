@@ -47,7 +47,7 @@ def read(connection: Connection, scope: Scope) -> Iterator[tuple[Columns, Column
         found = _columns(connection, wanted.where(rounds.c.id.between(start, start + IDS_A_READ - 1)))
         if found:
             span = found["id"][0], found["id"][-1] + found["matches"][-1] - 1
-            of_matches = select(matches.c["id", "digest", "facts"]).where(matches.c.id.between(*span))
+            of_matches = select(*matches.c["id", "digest", "facts"]).where(matches.c.id.between(*span))
             of_seats = select(seats).where(seats.c.match_id.between(*span))
             yield found, _columns(connection, of_matches), _columns(connection, of_seats)
 
@@ -55,7 +55,7 @@ def read(connection: Connection, scope: Scope) -> Iterator[tuple[Columns, Column
 def facts(connection: Connection, first_match: int, last_match: int) -> Columns:
     """The ids and facts of those of these matches that have any."""
     within = matches.c.id.between(first_match, last_match)
-    return _columns(connection, select(matches.c["id", "facts"]).where(within, matches.c.facts.is_not(None)))
+    return _columns(connection, select(*matches.c["id", "facts"]).where(within, matches.c.facts.is_not(None)))
 
 
 def _columns(connection: Connection, query: Select) -> Columns:

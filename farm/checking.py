@@ -22,8 +22,10 @@ from farm.workers.supervisor import Supervisor
 from sim.results import REFEREE, Results, Status
 
 OK, FOUND, UNTESTED = "ok", "FOUND", "not tested"
+TOO_FEW = "too few matches without a fault; --for and --games allow more"
 ENDLESS = ("no end after", "took more than")  # how the causes of a match that did not end begin
 FEWEST_SEEDS = 8
+FEWEST_RESULTS = 30  # a referee tells only how a match ended, and a few may end alike by chance
 SEAT_SIGMAS = 3.9  # a fair game is called biased about once in 10,000 checks, for each seat
 SMALLEST_BIAS = 0.03
 
@@ -110,6 +112,7 @@ class Examination:
             [(one.code.hash, pool.constants_of(one.constants)) for one in versions],
             rounds.seeds[rounds.round_of_match][order].copy(),
             rounds.seating[order].copy(),
+            names=[one.name for one in versions],
         )
 
     def _sound(self) -> list[Played]:
@@ -154,7 +157,7 @@ class Examination:
                     name = self.versions[roles[0]].name if len(roles) == 1 else ""
                     varying[name] = play_command(piece, int(differ.argmax()))
         if not self._sound():
-            return Verdict("Repeatable", UNTESTED, "too many faults")
+            return Verdict("Repeatable", UNTESTED, TOO_FEW)
         if not varying:
             return Verdict("Repeatable", OK, "a match played again is the same")
         names = [name for name in reversed(varying) if name]
@@ -170,14 +173,17 @@ class Examination:
         game = self.pool.game
         if not game.paired:
             return Verdict("Seeds", FOUND, "the referee's command has no place for a seed, so none is paired")
-        by_seating: dict[tuple, list[int]] = {}
+        by_seating: dict[tuple, list[tuple]] = {}
         for piece in self._sound():
-            for seating, play in zip(piece.rounds.seating.tolist(), _plays(piece.results), strict=True):
-                by_seating.setdefault(tuple(seating), []).append(play)
+            for match, play in enumerate(_plays(piece.results)):
+                plays = by_seating.setdefault(tuple(piece.rounds.seating[match]), [])
+                plays.append((play, piece.results.facts.get(match)))
         counts = [len(set(plays)) for plays in by_seating.values()]
         if max(counts, default=0) < 2:
-            if max(map(len, by_seating.values()), default=0) < FEWEST_SEEDS:
-                return Verdict("Seeds", UNTESTED, "too few sound matches")
+            if max(map(len, by_seating.values()), default=0) < (
+                FEWEST_RESULTS if game.referee else FEWEST_SEEDS
+            ):
+                return Verdict("Seeds", UNTESTED, TOO_FEW)
             return Verdict("Seeds", FOUND, "every seed gives the same match, so more games tell nothing new")
         if not game.referee and not self._seed_reaches_game():
             return Verdict(
@@ -195,13 +201,13 @@ class Examination:
         """A seat's share of the other seats that it outranks, when one version takes them all."""
         alone = [piece for piece in self._sound() if piece.rounds.line_ups.shape[1] == 1]
         if sum(map(len, alone)) < FEWEST_SEEDS:
-            return Verdict("Seats", UNTESTED, "too few sound matches")
+            return Verdict("Seats", UNTESTED, TOO_FEW)
         leads = np.concatenate(list(map(_leads, alone)))
         counts = np.maximum(1, np.isfinite(leads).sum(axis=0))
         means = np.nansum(leads, axis=0) / counts
         # One more win and one more loss keep a run of equal results from seeming certain.
         errors = np.sqrt(np.nansum((leads - means) ** 2, axis=0) + 0.5) / counts
-        seat = int((means / errors).argmax())
+        seat = int((means if len(means) == 2 else abs(means) / errors).argmax())
         is_biased = ((abs(means) > SEAT_SIGMAS * errors) & (abs(means) > SMALLEST_BIAS)).any()
         detail = f"in self-play seat {seat} scores {0.5 + means[seat]:.1%} ± {1.96 * errors[seat]:.1%}"
         advice = (
@@ -217,7 +223,9 @@ def _faults(check: str, faults: list[tuple[str, str, str]], sound: str, unsound:
         f"{name}, in `{command}`:\n    " + cause.replace("\n", "\n    ")
         for name, (command, cause) in reversed(firsts.items())
     )
-    return Verdict(check, FOUND, unsound, "\n\n".join(evidence)) if faults else Verdict(check, OK, sound)
+    advice = "\n`farm play` checks bounds only where BOUNDS_CHECKS is True; a game must set that itself."
+    told = "\n\n".join(evidence) + advice * any("IndexError" in cause for _, _, cause in faults)
+    return Verdict(check, FOUND, unsound, told) if faults else Verdict(check, OK, sound)
 
 
 def _plays(results: Results) -> np.ndarray:

@@ -20,6 +20,7 @@ from farm.histories import sources
 from farm.histories.entries import NO_POOL, refuse_file
 from farm.histories.intake import Intake
 from farm.histories.labels import PoolLabel
+from farm.histories.pages import rare_collections
 from farm.histories.roster import Roster, freeze_declared
 from farm.histories.sources import History
 from farm.result import Block, Result
@@ -61,9 +62,11 @@ def import_(
     """
     started, path, config = time.monotonic(), farm.folder / os.path.expanduser(file), farm.config
     declared = Game.load(game, config) if game in config.games else None
-    with tempfile.TemporaryFile() as spool:
+    with tempfile.TemporaryFile() as spool, rare_collections():
         history = History(os.fspath(file), spool)
         sources.read(path, history, game, declared.seats if declared else None)
+        if not (history.games or history.originals or history.notes):
+            refuse_file(history.name, "it holds no matches")
         for warning in history.notes:
             farm.progress.say(f"Warning: {history.name}: {warning}")
         with farm.database.read() as connection:

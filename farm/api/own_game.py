@@ -24,19 +24,19 @@ if TYPE_CHECKING:
     from farm.checking import Checked
 
 GAME_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
-STARTER_FILES = ("game.py", "wanderer.py", "prospector.py")
+STARTER_FILES = ("game.py", "scavenger.py", "prospector.py")
 ENTRY = """[games.{name}]
 path = "{name}/game.py"
 about = "Two miners race over a field of gold"
 starter = "prospector"
 
 [games.{name}.bots]
-wanderer = "{name}/wanderer.py"
+scavenger = "{name}/scavenger.py"
 prospector = "{name}/prospector.py"
 """
 NEXT_STEPS = """Wrote {files}, and declared {name} in {config}. Try:
     farm tournament {name}
-    farm sweep {name} prospector patience=0,1,2,4,8 hope=0:1:3
+    farm sweep {name} prospector haste=0,0.5,1,2,4 hope=0:1:3
     farm check {name}"""
 CHECK_GAMES = 6000
 CHECK_SECONDS = 20.0

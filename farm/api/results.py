@@ -9,6 +9,7 @@ from db.histories import Scope
 from farm.api.history import find_run
 from farm.api.workspace import Workspace
 from farm.errors import InputError, unknown
+from farm.histories.pages import rare_collections
 from farm.histories.writers import FORMATS, Export
 from farm.seeds import Purpose
 from sim.constants import Value
@@ -68,7 +69,7 @@ def _export(
         chosen = [pool_id or 0]
         for note in notes:
             farm.progress.say(note)
-    with farm.database_to_read.read() as connection:
+    with farm.database_to_read.read() as connection, rare_collections():
         pools = queries.all_pools(connection)
         if game not in (known := {*farm.config.games, *(pool.game for pool in pools)}):
             raise unknown("game", game, sorted(known))

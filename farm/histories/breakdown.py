@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from db.outcomes import Outcomes
 from farm.histories import facts
 from farm.histories.facts import Condition
+from farm.histories.pages import rare_collections
 from farm.result import Block, Table
 from farm.standings import Rating, Standings, pool_standings
 from farm.store import Shelf
@@ -72,6 +73,7 @@ def _mean(value: float | None) -> str:
     return "-" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
+@rare_collections()
 def break_down(
     connection: Connection,
     shelf: Shelf,
@@ -112,7 +114,8 @@ def break_down(
     named = {
         fact: {shelf.name(id_): mean for id_, mean in of_ids.items()} for fact, of_ids in averages.items()
     }
-    return Breakdown(**vars(whole) | {"notes": whole.notes + notes}, of=of, slices=slices, means=named)
+    whole.notes.extend(notes)
+    return Breakdown(**vars(whole), of=of, slices=slices, means=named)
 
 
 def _slice(fact: str, label: str, played: Outcomes, shelf: Shelf, anchors: Mapping[str, float]) -> Slice:

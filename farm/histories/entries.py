@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, NoReturn
@@ -21,6 +22,7 @@ NO_POOL = -1
 NOT_UTF8 = "is not UTF-8; save the file as UTF-8"
 BLANKS = (None, "")
 WHOLE = re.compile(r"\s*([+-]?\d+)(?:[.,]0*)?\s*")
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 KEY = re.compile(f"#[0-9a-f]{{{KEY_DIGITS}}}")
 
 
@@ -74,7 +76,7 @@ class Binder:
             yield self._page(held)
 
     def _page(self, entries: list[Entry]) -> Page:
-        columns = Entry(*zip(*entries, strict=True))  # type: ignore[arg-type]
+        columns = Entry(*zip(*entries, strict=True))
         lines, sizes = np.array(columns.line), np.array(list(map(len, columns.players)))
         _refuse(lines, (sizes < 2) | (sizes > MAX_SEATS), f"a match needs 2 to {MAX_SEATS} players")
         page = Page.blank(len(entries), sizes.max())
@@ -151,10 +153,10 @@ class Binder:
         )
 
     def _player(self, given: tuple[Any, Any]) -> int:
-        name, key = str(given[0]).strip(), str(given[1] or "").strip().lower()
+        name, key = unicodedata.normalize("NFC", str(given[0]).strip()), str(given[1] or "").strip().lower()
         if re.search("[\udc80-\udcff]", name):
             raise ValueError(f"a player's name {NOT_UTF8}")
-        if type(given[0]) not in (str, int) or not name.isprintable() or not 0 < len(name) <= LONGEST_NAME:
+        if type(given[0]) not in (str, int) or CONTROL.search(name) or not 0 < len(name) <= LONGEST_NAME:
             raise ValueError(f"a player needs a name of 1 to {LONGEST_NAME} printable characters")
         if key and not KEY.fullmatch(key):
             raise ValueError(f"the hash of {name} is not # and {KEY_DIGITS} hexadecimal digits")
@@ -202,6 +204,8 @@ def _number(value: Any) -> float:
     try:
         number = float(value)
     except (ValueError, OverflowError):
+        if str(value).startswith("\N{MINUS SIGN}"):  # as spreadsheets write it in some languages
+            return -_number(value[1:])
         if not str(value).strip():
             return math.nan
         raise ValueError("is not a number; write it with a point for decimals, and no other marks") from None

@@ -128,10 +128,10 @@ def _read_database(connection: Connection, history: History, game: str) -> None:
     used = set(shelf.rows)
     for page in stored_pages(connection, histories.Scope(list(history.pools), without_kinds=["play"])):
         ids = page.matches["id"]
-        row_of = dict(zip(ids.tolist(), range(len(ids)), strict=True))
+        places, causes = dict(zip(ids.tolist(), range(len(ids)), strict=True)), page.matches["causes"]
         for match, seat, cause in matches.causes_between(connection, int(ids[0]), int(ids[-1])):
-            if (row := row_of.get(match)) is not None:
-                page.matches["causes"][row] = (page.matches["causes"][row] or {}) | {seat: cause}
+            if (place := places.get(match)) is not None:
+                causes[place] = (causes[place] or {}) | {seat: cause}
         used.update(np.unique(page.seats["version"][page.taken]).tolist())
         history.add(page)
     history.rated |= shelf.rows.keys()
@@ -141,4 +141,6 @@ def _read_database(connection: Connection, history: History, game: str) -> None:
         if version.code.hash != NAME_ONLY.hash:
             parent = history.originals.get(row.parent_id)
             names = [] if row.trial else [name for name in shelf.names.values() if name.version_id == id_]
-            history.originals[id_] = Original(replace(version, parent=parent and parent.version), row, names)
+            history.originals[id_] = Original(
+                replace(version, parent=parent.version if parent else None), row, names
+            )

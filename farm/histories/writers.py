@@ -199,7 +199,7 @@ class Export:
             }
             yield [
                 to_json(dict(zip(columns, values, strict=True)), inf_nan_mode="null").decode()
-                for values in zip(*columns.values(), strict=True)  # type: ignore[call-overload]
+                for values in zip(*columns.values(), strict=True)
             ]
 
 

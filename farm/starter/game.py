@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from sim import EVERYONE, OVER, RNG, Constant, Record, record, rng
+from sim.canvas import Canvas
 
 SEATS = 2
 SIZE = 12
@@ -78,3 +79,14 @@ def facts(state: Record, out: Record) -> None:
     out.total = state.total
     for seat in range(SEATS):
         out.gold[seat] = state.miners[seat].gold
+
+
+def draw(state: Record, canvas: Canvas) -> None:
+    """Plain Python, for `farm replay`."""
+    canvas.grid(np.zeros((SIZE, SIZE)), ["floor"], gap=0.06)
+    for y, x in np.argwhere(state.field):
+        canvas.circle((x, y), min(0.45, 0.15 + 0.03 * state.field[y, x]), "goldenrod")
+        canvas.text((x, y), state.field[y, x], 0.3, "black")
+    for seat, miner in enumerate(state.miners):
+        with canvas.piece(seat, (miner.x, miner.y)):
+            canvas.circle((0, 0), 0.4 - 0.08 * seat, seat)

@@ -6,7 +6,7 @@ from numba import njit
 from sim import Constant, Record
 
 CONSTANTS = {
-    "patience": Constant(8.0, 0.0, 16.0, help="Added to each distance: more makes it walk further for gold"),
+    "haste": Constant(2.0, 0.0, 4.0, help="A pile is worth its gold over its distance to this power"),
     "hope": Constant(1.0, 0.0, 1.0, help="What is left of a pile's worth if the rival is nearer to it"),
 }
 
@@ -24,7 +24,7 @@ def act(view: Record, memory: Record, constants: Record, action: Record) -> None
             if view.field[y, x] == 0:
                 continue
             distance = steps(view.me, x, y)
-            worth = view.field[y, x] / (distance + constants.patience)
+            worth = view.field[y, x] / distance**constants.haste
             if steps(view.rival, x, y) < distance:
                 worth *= constants.hope
             if worth > best and distance <= view.turns_left:

@@ -61,7 +61,9 @@ def test_without_usable_seeds_matches_are_unpaired(farm, sql, facts):
 
 
 @settings(max_examples=15, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.lists(st.sampled_from(["ab", "ba", "ac"]), max_size=6), min_size=1, max_size=3))
+@given(
+    st.lists(st.lists(st.sampled_from(["ab", "ba", "ac"]), min_size=1, max_size=6), min_size=1, max_size=3)
+)
 def test_each_line_is_stored_as_often_as_any_one_file_has_it(files):
     most = Counter()
     with tempfile.TemporaryDirectory() as folder, Farm(f"{folder}/farm.db", quiet=True) as farm:
@@ -129,6 +131,8 @@ def test_a_sheet_is_the_same_however_it_is_laid_out(farm):
         (CSV.replace("1,7,1,b,1,1\n", ""), "line 2: match 1 has 1 row"),
         (CSV.replace("1,7,1,", "1,7,0,"), "line 2: .* each seat once"),
         (CSV.replace("2.5", "2,5"), "line 2: it has 7 cells"),
+        ("", "holds no matches"),
+        (CSV.splitlines()[0], "holds no matches"),
         (CSV.encode("utf-16"), "not UTF-8"),
         (CSV.replace(",b,", ",é,").encode("cp1252"), "line 2: .* not UTF-8"),
         (line().replace("b", "é").encode("cp1252"), "line 1: it is not UTF-8"),
@@ -189,3 +193,8 @@ def test_a_prefix_keeps_names_apart_and_a_preset_picks_the_pool(toy, farm):
     load(farm, line(), "race", prefix="old-", preset="long")
     assert farm.ratings("race").games == 0
     assert [one.version for one in farm.ratings("race", preset="long").ratings] == ["old-a", "old-b"]
+
+
+def test_names_and_numbers_are_read_as_they_look(farm):
+    load(farm, CSV.replace(",a,2.5", ",Jos\u00e9,\N{MINUS SIGN}3").replace(",a,", ",Jose\u0301,"))
+    assert farm.results("g")[["version", "score"]].to_numpy()[[0, 3]].tolist() == [["José", -3], ["José", 3]]

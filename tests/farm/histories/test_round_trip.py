@@ -34,7 +34,7 @@ def export(farm, form, game="race", **narrowing):
 def table(farm, game="race", **pool):
     found = farm.ratings(game, **pool)
     return found.games, {
-        one.version: pytest.approx((one.elo, one.low, one.high, one.games, one.faults), abs=1e-6)
+        one.version: [round(number, 5) for number in (one.elo, one.low, one.high, one.games, one.faults)]
         for one in found.ratings
     }
 
