@@ -10,7 +10,7 @@ import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -48,7 +48,9 @@ def built(code: Code, constants: Mapping[str, Value], say: Callable[[str], None]
     """The build for these constants, made now if the cache lacks it or holds it damaged."""
     assert code.recipe
     fixed = {name: constants[name] for name in code.recipe["marked"]}
-    folder = cache_folder("programs") / digest(code.hash, fixed, platform.system(), platform.machine())[:24]
+    folder = (
+        cache_folder("programs") / digest(_inputs(code), fixed, platform.system(), platform.machine())[:24]
+    )
     manifest = folder.with_suffix(".json")
     with contextlib.suppress(OSError):
         os.utime(manifest)  # it is in use
@@ -96,6 +98,13 @@ def script(arguments: Sequence[str], variables: Mapping[str, str]) -> str:
 
 def listing(names: Sequence[str]) -> str:
     return ", ".join(names[:8]) + (", ..." if len(names) > 8 else "") or "no files"
+
+
+@lru_cache(64)
+def _inputs(code: Code) -> str:
+    """All that a build depends on, so that versions which differ only in how they are run share one."""
+    assert code.recipe
+    return replace(code, recipe={"build": code.recipe["build"], "output": OUTPUT in code.recipe["run"]}).hash
 
 
 def _spelt(constants: Mapping[str, Value]) -> dict[str, str]:

@@ -7,6 +7,7 @@ import select
 import subprocess
 import sys
 import time
+import tty
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
@@ -20,7 +21,6 @@ KEPT_HEAD, KEPT_TAIL = 1 << 20, 8 << 20  # of its output, if it is not taken as 
 KEPT_REMARKS = 1 << 16
 MOST_SHOWN = 4 << 20
 TAIL_BYTES, TAIL_LINES = 1500, 15
-LONGEST_GAP = 0.5  # between two looks; a longer one means that the machine stood still
 WATCH_SECONDS = 0.1
 
 
@@ -74,7 +74,7 @@ class Child:
         self._sinks: dict[int, Callable[[bytes], None]] = {}
         self._poll = select.poll()
         self._ours: list[int] = []
-        theirs = [self._pipe(self.remarks.add if merged and remarks else self._keep)]
+        theirs = [self._pipe(self.remarks.add if merged and remarks else self._keep, as_terminal=listens)]
         theirs += [] if merged else [self._pipe(self.remarks.add)]
         if not (merged and remarks):
             self.reader = self._ours[0]
@@ -119,22 +119,16 @@ class Child:
                 self._read(descriptor)
         return bool(events)
 
-    def finish(self, seconds: float, watch: Callable[[float], None] | None = None) -> int | None:
-        """Waits for its exit code; None if time runs out. `watch` hears now and then how long it has been."""
-        elapsed, watched, looked, pause = 0.0, 0.0, time.monotonic(), 5e-5
-        while elapsed < seconds:
+    def finish(self, seconds: float) -> int | None:
+        """Waits up to that long for its exit code. What it started may hold its streams open for longer."""
+        started, pause = time.monotonic(), 5e-5
+        while self.process.poll() is None and (waited := time.monotonic() - started) < seconds:
             if self._sinks:
-                self.pump(min(max(elapsed / 10, 0.002), WATCH_SECONDS))
-            if self.process.poll() is not None:
-                return self.process.returncode
-            if not self._sinks:  # it has closed its streams, and nearly always exits within microseconds
+                self.pump(min(max(waited / 10, 0.002), WATCH_SECONDS))
+            else:  # it has closed its streams, and nearly always exits within microseconds
                 time.sleep(pause)
                 pause = min(2 * pause, WATCH_SECONDS)
-            now = time.monotonic()
-            elapsed, looked = elapsed + min(now - looked, LONGEST_GAP), now
-            if watch and elapsed > watched + WATCH_SECONDS:
-                watch(watched := elapsed)
-        return None
+        return self.process.returncode
 
     def drain(self) -> None:
         """Takes what the pipes hold now, however fast more comes."""
@@ -157,8 +151,14 @@ class Child:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _pipe(self, sink: Callable[[bytes], None]) -> int:
-        ours, theirs = os.pipe()
+    def _pipe(self, sink: Callable[[bytes], None], as_terminal: bool = False) -> int:
+        # C's printf sends each line at once only to a terminal, and contest bots rely on that. macOS cannot
+        # poll one.
+        if as_terminal and sys.platform == "linux":
+            ours, theirs = os.openpty()
+            tty.setraw(theirs)
+        else:
+            ours, theirs = os.pipe()
         self._ours.append(ours)
         self._read_from(ours, sink)
         return theirs
@@ -169,7 +169,7 @@ class Child:
 
     def _read(self, descriptor: int) -> None:
         data = b""
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(OSError):  # how a socket or a terminal may end
             data = os.read(descriptor, CHUNK)
         if data:
             self._sinks[descriptor](data)

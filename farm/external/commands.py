@@ -48,6 +48,10 @@ class Command:
         program = self.words[0]
         if self.needs_shell or PLACEHOLDER.search(program):
             return
+        if "/" in program and (folder / program).is_file():
+            with (folder / program).open("rb") as file:
+                if re.fullmatch(rb"#!.*\r\n", file.readline(256)):
+                    raise InputError(f"{self.what}: {program} has Windows line endings; save it with LF")
         if not shutil.which(folder / program if "/" in program else program):
             if "/" in program and (folder / program).is_file():
                 raise InputError(f"{self.what}: {program} is not executable; run `chmod +x` on it")

@@ -23,16 +23,18 @@ T = TypeVar("T")
 class Family:
     """A process belongs by its session, its parent or a mark in its environment, so detaching hides none.
 
-    Only processes that are new since the last look are examined, which makes a look cheap enough for every
-    match. One family may be used for one program after another.
+    Only processes that are new since the last look are examined, which makes a look cheap.
+    One family may be used for one program after another.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, sweep_seconds: float = 0.0) -> None:
+        """Within `sweep_seconds` of a sweep, `kill` ends only the process group; the next gets the rest."""
         self.mark = secrets.token_hex(8)
         self.environment = {**os.environ, MARK: self.mark}
         self.leader = 0
         self.pids: set[int] = set()
         self._seen = set(psutil.pids())
+        self._sweep_seconds, self._swept = sweep_seconds, 0.0
 
     def found(self, leader: int) -> None:
         self.leader, self.pids = leader, {leader}
@@ -77,18 +79,25 @@ class Family:
         return any(busy for _, busy in self.each(_wants_a_core))
 
     def kill(self) -> None:
+        if time.monotonic() - self._swept >= self._sweep_seconds:
+            self.sweep()
+        kill(-self.leader)
+
+    def sweep(self) -> None:
         """SIGKILL, until a look finds nobody new."""
+        self._swept = time.monotonic()
         killed: set[int] = set()
         for _ in range(KILL_SWEEPS):
             self.refresh()
             if not self.pids - killed:
                 break
-            for pid in (-self.leader, *(self.pids - killed)):
+            for pid in self.pids - killed:
                 kill(pid)
             killed |= self.pids
 
 
 def kill(pid: int) -> None:
+    assert pid, "0 would mean our own process group"
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.kill(pid, signal.SIGKILL)
 

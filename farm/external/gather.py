@@ -1,5 +1,6 @@
 """Finds the files that a program needs: those that its commands name, and those that its sources name."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +15,8 @@ from farm.external.commands import Command
 LONGEST_SOURCE = 4 << 20
 SYSTEM = tuple(map(Path, "/bin /dev /etc /lib /nix /opt /proc /sbin /sys /usr /Library /System".split()))
 NAMED_IN_SOURCE = re.compile(rb"""["']([\w ./+-]{1,120})["']|#\s*include\s*<([\w./+-]{1,120})>""")
+NAMED_IN_SCRIPT = re.compile(rb"(?<![\w./$-])[\w.][\w./+-]{1,120}")
+BESIDE_A_SCRIPT = re.compile(rb'(?:[)}"]|\$\w+)/([\w.][\w./+-]{0,120})')  # as in "$(dirname "$0")/bot"
 RUST_MODULE = re.compile(rb"\bmod\s+(\w+)\s*;")
 PATH_IN_WORD = re.compile(r"(?:-[IL]|@|-[\w.-]+=)?(.+)", re.DOTALL)
 
@@ -56,6 +59,8 @@ class Gathering:
             if before == "-o" or before.endswith(">") or not (found := PATH_IN_WORD.fullmatch(word)):
                 continue
             written = found[1]
+            for implied in self._implied(before, word):
+                self.add(implied)
             path = _normal(self.folder / os.path.expanduser(written))
             if (place == 0 and "/" not in word) or not os.path.exists(path):
                 continue
@@ -78,11 +83,27 @@ class Gathering:
         files = {name: read.files[path] for name, path in paths.items()}
         return Code(entry, files, frozenset(name for name in paths if paths[name] in read.executable), recipe)
 
+    def _implied(self, before: str, word: str) -> list[Path]:
+        """The files that a word means without spelling them out."""
+        if word == "make" or before == "-m":
+            names = ["Makefile", "makefile"] if word == "make" else [f"{word}.py", word.partition(".")[0]]
+            return [self.folder / name for name in names if name and os.path.exists(self.folder / name)]
+        if os.path.isfile(self.folder / f"{word}.class"):
+            word = "*.class"
+        is_pattern = re.fullmatch(r"[\w./-]*\*[\w.-]+", word)
+        return (
+            [self.folder / name for name in sorted(glob.glob(word, root_dir=self.folder))]
+            if is_pattern
+            else []
+        )
+
     def _is_wanted(self, path: Path, written: str) -> bool:
         inside = path.is_relative_to(self.folder)
         if path.is_dir():
             return not self.folder.is_relative_to(path) and (inside or not written.startswith(("/", "~")))
         if not path.is_file() or _is_output(path) or (path.parent.parent / "pyvenv.cfg").exists():
+            return False
+        if written.startswith("/") and not path.stat().st_size:  # there to be written to
             return False
         installed = str(path.parent) in os.get_exec_path() or path.parent.name == "bin"
         return inside or not (installed or any(map(path.is_relative_to, SYSTEM)))
@@ -104,8 +125,9 @@ class Gathering:
             return
         content = _head(source, LONGEST_SOURCE)
         names = {b"".join(groups).decode() for groups in NAMED_IN_SOURCE.findall(content)}
-        if content.startswith(b"#!") or source.suffix == ".sh":  # a script names files without quotes
-            names |= {word.decode() for word in re.findall(rb"(?<![\w./$-])[\w.][\w./+-]{1,120}", content)}
+        if content.startswith(b"#!") or source.suffix == ".sh" or source.name.lower() == "makefile":
+            names |= {f"./{word.decode()}" for word in BESIDE_A_SCRIPT.findall(content)}
+            names |= {word.decode() for word in NAMED_IN_SCRIPT.findall(content)}
         for module in map(bytes.decode, RUST_MODULE.findall(content) if source.suffix == ".rs" else ()):
             names |= {f"{module}.rs", f"{module}/mod.rs", f"{source.stem}/{module}.rs"}
         for name in sorted(name for name in names if "." in name and not name.startswith("/")):

@@ -32,6 +32,7 @@ class Host:
         self.conversation: Any = getattr(module, "Conversation", None)
         self.families: dict[int, Family] = defaultdict(Family)  # by seat
         self.shared: Mapping[str, Value] = {}  # what a preset sets for every seat
+        self.interrupted = False
         self._results = Results.empty(0, 0)
         self._seated: dict[int, _Visit] = {}
         self._facts: dict[int, facts.Facts] = {}  # by match
@@ -49,7 +50,7 @@ class Host:
     @contextlib.contextmanager
     def hosting(self, options: Mapping[str, Value], results: Results) -> Iterator[None]:
         self.shared = {name: value for name, value in options.items() if name not in self.game.options}
-        self._results, self._seated, self._facts = results, {}, {}
+        self._results, self._seated, self._facts, self.interrupted = results, {}, {}, False
         with Warden() as warden:
             allowance = self.terms.allowance(self.game)
             self.house = House(self.terms, allowance, self.game.startup, warden, self.conversation.TCP)
@@ -93,6 +94,8 @@ class _Visit:
         seats = self._host.beacon["seat"]
         seats[0] = REFEREE  # the wire keeps this seat's time, and more fairly than the worker can
         try:
+            if self._host.interrupted:
+                raise KeyboardInterrupt
             if not self._turns:
                 self.wire.open(*self._program)
             self._conversation.turn(view, action)
@@ -101,6 +104,9 @@ class _Visit:
             cause = str(fault) if str(fault).startswith("turn ") else f"{fault} (its turn {self._turns + 1})"
             self.recording.fault = fault.status, self.wire.remarks.after(cause)
             raise Fault(*self.recording.fault) from None
+        except KeyboardInterrupt:  # it puts out one seat, and the others must not play on
+            self._host.interrupted = True
+            raise
         finally:
             seats[0] = self._seat
             self.recording.actions += action.tobytes()

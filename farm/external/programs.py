@@ -121,8 +121,13 @@ def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
     return constants
 
 
-def check_playable(game: Game, versions: Sequence[Version], say: Callable[[str], None]) -> None:
+def check_playable(game: Game, versions: Sequence[Version], say: Callable[[str], None], folder: Path) -> None:
     """Refuses what the game cannot seat, and builds the rest, so that an error is shown once."""
+    if game.referee:
+        home = game.code.unpack() if game.code else folder
+        parsed(game.referee["command"], f"{FILE}: [games.{game.name}] command").check_program(
+            home, "install it, or check its path"
+        )
     for version in versions:
         if version.code.recipe is None:
             if game.referee:
@@ -136,10 +141,10 @@ def check_playable(game: Game, versions: Sequence[Version], say: Callable[[str],
         run = parsed(version.code.recipe["run"], f"the command of {version.name}")
         if game.referee and (lacking := run.placeholders & set(SEAT_PLACEHOLDERS)):
             raise InputError(f"{run.what} has {min(lacking)}, which only a simulator can fill")
-        folder = builds.built(version.code, version.constants, say).folder
+        made = builds.built(version.code, version.constants, say)
         held = listing(list(version.code.files))
         mend = "the build must make it" if version.code.recipe["build"] else "check its path"
-        run.check_program(folder, f"{mend} (the bot runs in a copy that holds {held})")
+        run.check_program(made.folder, f"{mend} (the bot runs in a copy that holds {held})")
 
 
 def build_seconds(version: Version) -> float:

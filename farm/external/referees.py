@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import numpy as np
 from farm.code.frozen import digest
 from farm.errors import FarmError
 from farm.external import builds, relay
-from farm.external.child import Child, Remarks, with_tail
+from farm.external.child import WATCH_SECONDS, Child, Remarks, with_tail
+from farm.external.clock import Clock
 from farm.external.facts import as_json
 from farm.external.family import Family, Warden, kill
 from farm.external.protocols import LOG, RELAYED, SEED, for_seats
@@ -27,6 +29,7 @@ from sim.results import BEACON, REFEREE, Results, Status
 
 SUFFIX = re.compile(r"%(?:P\d|ALL_PLAYERS)%([\w.+-]+)")
 SAYS_TIMEOUT = re.compile(r"time[d -]*out|out of time|too slow|in due time", re.IGNORECASE)
+REFEREE_SHARE = 0.5  # of a bot's time; the worker's own limit, which keeps no stderr, must come later
 REFEREE_MEMORY = 4  # times what its bots may hold; a JVM takes what it is offered
 
 
@@ -42,7 +45,7 @@ class RefereeArena:
                 f"a worker has no folder {self.home} to run the referee in; "
                 f"list what it needs under `files` in [games.{game.name}], and they will travel with the run"
             )
-        self.stage, self.family = Stage(), Family()
+        self.stage, self.family = Stage(), Family(WATCH_SECONDS)
         self._names: Sequence[str] = ()
         self._cast: object = None  # what the stage is set for
         self._players: list[tuple[str, str]] = []  # by entrant: its launcher and its name
@@ -65,7 +68,8 @@ class RefereeArena:
         entrants = [(code, {**options, **constants}) for code, constants in entrants]
         self._set_stage(entrants)
         results.seats["cpu"] = np.nan
-        with Warden() as warden:
+        with Warden() as warden, contextlib.ExitStack() as afterwards:
+            afterwards.callback(self.family.sweep)
             house = House(self.terms, self.terms.allowance(self.game), self.game.startup, warden)
             for row, (seed, seats) in enumerate(zip(seeds.tolist(), seating.tolist(), strict=True)):
                 self.beacon[0] = row, REFEREE
@@ -108,14 +112,14 @@ class RefereeArena:
         except OSError as error:
             results.blame(row, REFEREE, Status.REFEREE, f"{arguments[0]} cannot start: {error.strerror}")
             return
-        limit, log, report = house.allowance * (len(seated) + 0.5), b"", None
+        limit, log, report = self._limit(len(seated)), b"", None
         try:
             with child:
                 if relayed:
                     match = relay.Relay(child, house, limit, [entrants[index] for index in seated])
                     report, faults = match.play(seed if self.game.paired else None)
                 else:
-                    exit_code = child.finish(limit, lambda elapsed: self._watch(elapsed > house.allowance))
+                    exit_code = self._await(child, len(seated))
             log = self._take_log()
             if report is None:
                 report, faults = self._read(child, exit_code, limit, log, seated)
@@ -135,15 +139,28 @@ class RefereeArena:
             values[f"{{P{number}}}"], values[f"%P{number}%"] = self._players[index]
         return self.commands[len(seated)].arguments(values)
 
+    def _limit(self, seats: int) -> float:
+        return self.terms.allowance(self.game) * (seats + REFEREE_SHARE)
+
+    def _await(self, child: Child, seats: int) -> int | None:
+        """The referee's exit code, or None if it runs out of time. Most matches are over before any look."""
+        longest = max(self._limit(seats), self.game.timeout * (seats + REFEREE_SHARE))
+        if (exit_code := child.finish(WATCH_SECONDS)) is None:
+            clock, deadline = Clock(self.family), time.monotonic() + longest - 2 * WATCH_SECONDS
+            while exit_code is None and clock.charged < self._limit(seats) and time.monotonic() < deadline:
+                clock.look()
+                self._restrain(clock.charged > self.terms.allowance(self.game))
+                exit_code = child.finish(WATCH_SECONDS)
+        return exit_code
+
     def _take_log(self) -> bytes:
         with contextlib.suppress(FileNotFoundError), open(self.stage.log, "rb") as file:
             self.stage.log.unlink()
             return file.read(MOST_LOG_BYTES)
         return b""
 
-    def _watch(self, is_late: bool) -> None:
+    def _restrain(self, is_late: bool) -> None:
         """Kills a bot that the referee lets eat the memory or run for ever, and notes whose it was."""
-        self.family.refresh()
         allowance, memory, cpu = self.terms.allowance(self.game), self.family.memory(), self.family.cpu()
         over = {pid for pid, size in memory.items() if size > self.terms.memory}
         slow = {pid for pid, seconds in cpu.items() if is_late and seconds > allowance}

@@ -104,8 +104,9 @@ def read_scores(output: str, log: str, seats: int) -> Report:
         Told(report.of_match, report.by_seat[seat]).hear(report.remarks[seat])
     for tip in _listed(logged.get("tooltips")):  # where CodinGame's engine says why it put a player out
         tip = next(_json_values(tip), None) if isinstance(tip, str) else tip
-        if isinstance(tip, dict) and (seat := tip.get("event")) in report.remarks and report.failed[seat]:
-            report.remarks[seat] += f"\n{tip.get('text', '')}"
+        for seat in report.remarks:
+            if isinstance(tip, dict) and tip.get("event") == seat and report.failed[seat]:
+                report.remarks[seat] += f"\n{tip.get('text', '')}"
     return report
 
 

@@ -43,7 +43,7 @@ class House:
 
 
 class ProgramWire:
-    """A `sim.wire.Wire`. Start-up lasts until the bot first reads its stdin, or by TCP until it has greeted."""
+    """A `sim.wire.Wire`. Start-up lasts until the bot first reads its stdin, or has greeted by TCP."""
 
     def __init__(self, house: House, family: Family, seat: int) -> None:
         self.token, self.spent = secrets.token_hex(8), 0.0
