@@ -1,8 +1,9 @@
 """The report and the live pages."""
 
+import contextlib
 import os
-from collections.abc import Iterable
-from itertools import chain, zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING
 
 from db.database import MEMORY, now
@@ -38,7 +39,7 @@ def report(
     summaries = Summaries(database)
     with database.read() as connection:
         site = Site(connection, summaries)
-        wanted = list(dict.fromkeys([*asked, *_worst_losses(site)[:losses]]))
+        wanted = list(dict.fromkeys([*asked, *islice(_worst_losses(site), losses)]))
         scripts = [Script.load(connection, match) for match in wanted]
         rows = site.shelves.matches(wanted)
     films, notes = {}, []
@@ -64,18 +65,23 @@ def report(
     return Done(message=f"Wrote {written} ({len(text) / 1e6:.1f} MB).", files=[written], notes=notes)
 
 
-def _worst_losses(site: "Site") -> list[int]:
-    """Each version's worst, the newest version first; then each one's second worst, and so on."""
+def _worst_losses(site: "Site") -> Iterator[int]:
+    """Each version's worst, the newest version first, then each one's second worst; of those that replay."""
     losses = site.highlights.losses if site.highlights else {}
     in_turn = chain.from_iterable(zip_longest(*(losses[one] for one in sorted(losses, reverse=True))))
-    return list(dict.fromkeys(match for _, match in filter(None, in_turn)))
+    for match in dict.fromkeys(match for _, match in filter(None, in_turn)):
+        with contextlib.suppress(InputError):
+            Script.load(site.connection, match).check_replayable()
+            yield match
 
 
 def serve(farm: Workspace, port: int | None = None) -> "Server":
     """Serves the live pages at the result's `url`, in the background, until it or the farm is closed."""
     from farm.report.server import Server
 
-    database = farm.database_to_read
-    server = Server(farm.database if database.name == MEMORY else database, farm.folder, port)
+    # Where nothing has been played yet, the database is made now, so that the first run shows.
+    if farm.database_to_read.name == MEMORY and farm.database.name == MEMORY:
+        raise InputError("a database in memory cannot be served; name a file")
+    server = Server(farm.database, farm.folder, port)
     farm.on_close(server.close)
     return server

@@ -23,17 +23,25 @@ PAGES, LOGS = (".html", ".htm"), (".log", ".json", ".txt")
 def matches(
     farm: Workspace,
     game: str,
-    version: str | None = None,
+    version: Spec | None = None,
     show: Show = "latest",
-    against: str | None = None,
+    against: Spec | None = None,
     run: int | None = None,
     limit: int = 20,
 ) -> MatchList:
     """Stored matches: the latest, a version's worst losses, its faults, or its differences from `against`."""
+    own, other = (_stored_name(farm, game, spec) if spec else None for spec in (version, against))
     with farm.database_to_read.read() as connection:
-        found = find(Shelves(connection), game, version, show, against, run, limit)
+        found = find(Shelves(connection), game, own, show, other, run, limit)
     hints = [f"To watch one: farm replay {one.match}{farm.database_option}" for one in found.matches[:1]]
     return replace(found, notes=found.notes + hints)
+
+
+def _stored_name(farm: Workspace, game: str, spec: Spec) -> str:
+    """A name means what is stored under it. A file, or a name with overrides, is frozen to find out."""
+    if isinstance(spec, str) and ":" not in spec and not os.path.isfile(farm.folder / spec):
+        return spec
+    return farm.catalogue(game).resolve([spec], playable=False)[0].name
 
 
 def replay(

@@ -19,7 +19,7 @@ Output = Annotated[str | None, Option("--output", "-o", metavar="FILE", help="Th
 def matches(
     farm: "Farm",
     game: GameName,
-    version: Annotated[str | None, Argument(metavar="[VERSION]", help="A stored version's name.")] = None,
+    version: Annotated[str | None, Argument(metavar="[VERSION]")] = None,
     losses: Annotated[bool, Option("--losses", help="Its worst losses.")] = False,
     faults: Annotated[bool, Option("--faults", help="Matches with a fault.")] = False,
     differ: Annotated[

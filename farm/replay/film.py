@@ -51,9 +51,9 @@ class Film:
         """The film as text that is safe anywhere in a page."""
         canvas = self.canvas
         backdrop = self._pack(canvas.backdrop)
-        looks = map(Look._make, self._looks)
+        looks = [look._asdict() | {"pen": look.pen._asdict()} for look in map(Look._make, self._looks)]
         content = {
-            "looks": [look._asdict() | {"pen": look.pen._asdict()} for look in looks],
+            "looks": json.loads(json.dumps(looks, default=_plain), parse_constant=lambda _: 0),  # no NaN
             "texts": list(self._texts),
             "frames": [*self.frames, backdrop],
             "scores": self.scores,

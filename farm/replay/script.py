@@ -60,6 +60,12 @@ class Script:
 
     def check_replayable(self) -> None:
         self.check_playable()
+        if self.pool.game.referee:
+            raise InputError(f"a referee's match is shown by its own viewer: farm replay {self.match}")
+        if any((version.code.recipe or {}).get("imported") for version in self.versions):
+            raise InputError(
+                f"match {self.match} was imported without its bots, so it cannot be played again"
+            )
         programs = [version.name for version in self.versions if version.code.recipe is not None]
         if programs and not self.stored.logs:
             raise InputError(

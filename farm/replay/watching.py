@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from farm.errors import FarmError, InputError
+from farm.errors import FarmError
 from farm.replay.finder import MatchRow, Seat
 from farm.replay.script import Script
 from farm.result import Block, Result, Table
@@ -51,10 +51,6 @@ def watch(script: Script, row: MatchRow, folder: os.PathLike) -> tuple[Replay, "
     from farm.replay.studio import shoot
     from farm.report.markup import Page, render
 
-    if script.pool.game.referee:
-        raise InputError(
-            f"{row.game} is played by a referee, whose own viewer shows it: farm replay {row.match}"
-        )
     script.check_replayable()
     take = shoot(script, folder)
     differences, notes = script.differences(take.results), []

@@ -8,7 +8,16 @@ Figure: TypeAlias = dict[str, Any]
 
 # Chosen to read on both a light and a dark page.
 BLUE, GREEN, RED, GOLD, GREY = "#4585f0", "#2fa468", "#e5534b", "#dba511", "#8b95a5"
-WORSE_TO_BETTER = [[0, RED], [0.5, "rgba(139,149,165,0.16)"], [1, BLUE]]
+PALE = "rgba(139,149,165,0.14)"
+LOW_TO_HIGH = [[0, PALE], [1, BLUE]]
+# Steepest in the middle, where close rivals are.
+LOSING_TO_WINNING = [
+    [0, RED],
+    [0.38, "rgba(229,83,75,0.5)"],
+    [0.5, PALE],
+    [0.62, "rgba(69,133,240,0.5)"],
+    [1, BLUE],
+]
 ROW_PIXELS = 26
 LONGEST_LABEL = 40
 

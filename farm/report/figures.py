@@ -5,10 +5,12 @@ from functools import singledispatch
 from typing import Any
 
 from farm.api.history import RunDetails
+from farm.experiments.ablate import Ablation
+from farm.experiments.compare import Comparison
 from farm.experiments.sweep import Curve, Swept
 from farm.experiments.tune import Tuning
 from farm.report import charts, rivalry
-from farm.report.charts import GOLD, GREY, Figure, axis, figure, line
+from farm.report.charts import GOLD, GREEN, GREY, RED, Figure, axis, figure, line
 from farm.result import Result
 from farm.standings import Rating, Standings
 from farm.versions import spell, spell_all
@@ -66,6 +68,57 @@ def lineage(ratings: Sequence[Rating], pool: str) -> Figure:
 
 
 @figures.register
+def _comparison(found: Comparison) -> list[Figure]:
+    games, llrs, bound = found.trace_games, found.trace_llr, found.llr_bound
+    low, high = found.bounds
+    reach = 1.3 * max(bound, *map(abs, llrs), 0)
+    tip = "LLR %{y:+.2f} after %{x:,} games"
+    now = line(games[-1:], llrs[-1:], hover=tip, mode="markers", marker={"size": 10}, cliponaxis=False)
+    walk = figure(
+        "Log-likelihood ratio" + (", which a test of fixed size does not stop on" if found.fixed else ""),
+        [line(games, llrs, hover=tip), now],
+        xaxis=axis("Games", range=[0, 1.03 * max([1, *games])]),
+        yaxis=axis("LLR", range=[-reach, reach], zeroline=True),
+        shapes=[
+            charts.level(bound, GREEN, f"better: {high:+g} Elo is the likelier"),
+            charts.level(-bound, RED, f"not better: {low:+g} Elo is the likelier", "bottom left"),
+        ],
+    )
+    colours = [GREEN if score > 0.5 else RED if score < 0.5 else GREY for score in found.scores]
+    bars = {"type": "bar", "x": found.scores, "y": found.counts, "marker": {"color": colours}}
+    bars["hovertemplate"] = "%{y:,} scored %{x:.0%}<extra></extra>"
+    ticks = {"tickvals": found.scores} if len(found.scores) <= 9 else {}
+    spread = figure(
+        f"How {found.new.version} did on each seed",
+        [bars],
+        xaxis=axis("Its score", tickformat=".0%", showgrid=False, **ticks),
+        yaxis=axis("Seeds"),
+    )
+    return [walk, spread]
+
+
+@figures.register
+def _ablation(ablation: Ablation) -> list[Figure]:
+    switches = [one for one in ablation.switches if one.games]
+    if not switches:
+        return []
+    names = [one.switch for one in switches]
+    colours = [GREEN if one.low > 0 else RED if one.high < 0 else GREY for one in switches]
+    style = {"type": "bar", "orientation": "h", "marker": {"color": colours, "opacity": 0.75}}
+    bars = charts.intervals(range(len(names)), switches, names, along="x", **style)
+    del bars["mode"]
+    return [
+        figure(
+            "What each switch is worth when on; the grey ones are too close to call",
+            [bars],
+            height=max(200, 70 + charts.ROW_PIXELS * len(names)),
+            xaxis=axis("Elo", zeroline=True),
+            yaxis=charts.named_axis(names, len(names), range=[len(names) - 0.5, -0.5]),
+        )
+    ]
+
+
+@figures.register
 def _sweep(swept: Swept) -> list[Figure]:
     if not any(point.games for point in swept.points):
         return []
@@ -116,8 +169,7 @@ def _sweep_map(swept: Swept, across: str, down: str) -> Figure:
         "hovertext": tips,
         "hovertemplate": "%{hovertext}<br>%{z:+.1f} Elo, fitted<extra></extra>",
         "hoverongaps": False,
-        "colorscale": charts.WORSE_TO_BETTER,
-        "zmid": 0,
+        "colorscale": charts.LOW_TO_HIGH,
         "colorbar": {"thickness": 10, "outlinewidth": 0},
         "xgap": 2,
         "ygap": 2,

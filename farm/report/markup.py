@@ -61,9 +61,8 @@ def document(
         any(f'{mark}="' in one.body for one in pages) for mark in ("data-figure", "data-film")
     )
     scripts = [_static(name) for name in ("theme.js", *VIEWER * has_films, "pages.js")]
-    if has_charts and not plotly_path:
-        scripts.insert(1, Markup(plotly_script().read_text("utf-8")))
-    hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
+    plotly = Markup(plotly_script().read_text("utf-8") if has_charts and not plotly_path else "")
+    hashes = (base64.b64encode(hashlib.sha256(one.encode()).digest()).decode() for one in (*scripts, plotly))
     sources = [*(f"'sha256-{one}'" for one in hashes), *["'self'"] * bool(plotly_path)]
     return render(
         "shell",
@@ -72,7 +71,8 @@ def document(
         caption=caption,
         live=bool(plotly_path),
         link=lambda path: path if plotly_path else f"#{path}",
-        plotly_path=plotly_path if has_charts or any(one.updates for one in pages) else "",
+        plotly_path=plotly_path,
+        plotly=plotly,
         policy=POLICY + " ".join(sources),
         style=_static("pages.css") + _static("viewer.css") * has_films,
         scripts=scripts,

@@ -68,7 +68,7 @@ def heat_map(standings: Standings) -> Figure:
         "customdata": games.astype(int).tolist(),
         "zmin": 50 - reach,
         "zmax": 50 + reach,
-        "colorscale": charts.WORSE_TO_BETTER,
+        "colorscale": charts.LOSING_TO_WINNING,
         "colorbar": {"ticksuffix": "%", "thickness": 10, "outlinewidth": 0},
         "hoverongaps": False,
         "hovertemplate": "%{y} scores %{z}% against %{x}<br>in %{customdata:,} games<extra></extra>",

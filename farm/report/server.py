@@ -67,7 +67,7 @@ class Pages:
         return FileResponse(markup.plotly_script(), headers=headers)
 
     def show(self, request: Request) -> Response:
-        return self._respond(lambda site: pages.open_page(site, request.url.path, request.query_params))
+        return self.respond(lambda site: pages.open_page(site, request.url.path, request.query_params))
 
     def show_replay(self, request: Request) -> Response:
         """The replay if it has been made, and otherwise the button that makes it."""
@@ -79,7 +79,7 @@ class Pages:
             found = self._replays.get(match)
             return found or site.page("match", f"/replay/{match}", f"Match {match}", False, matches=listed)
 
-        return self._respond(page)
+        return self.respond(page)
 
     async def make_replay(self, request: Request) -> Response:
         length = request.headers.get("content-length", "")
@@ -103,7 +103,7 @@ class Pages:
             return self._problem(400 if isinstance(error, InputError) else 500, str(error))
         return RedirectResponse(f"/replay/{match}", 303)
 
-    def _respond(self, make: Callable[[Site], Page]) -> Response:
+    def respond(self, make: Callable[[Site], Page]) -> Response:
         try:
             with self.database.read() as connection:
                 return self._document(make(Site(connection, self.summaries, self.token)))
@@ -140,9 +140,11 @@ class Server:
         listener = listen(port)
         self.port = listener.getsockname()[1]
         self.url = f"http://{LOOPBACK}:{self.port}/"
-        options = uvicorn.Config(
-            Pages(database, folder).app, log_config=None, access_log=False, timeout_graceful_shutdown=1
-        )
+        site = Pages(database, folder)
+        threading.Thread(
+            target=site.respond, args=(pages.overview,), daemon=True
+        ).start()  # starts the summaries
+        options = uvicorn.Config(site.app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
         self._server = uvicorn.Server(options)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()

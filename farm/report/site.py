@@ -15,7 +15,7 @@ from db import versions as version_queries
 from farm.errors import InputError
 from farm.replay.finder import Shelves
 from farm.report.markup import Page, render, templates
-from farm.report.summaries import Highlights, PoolSummary, Summaries
+from farm.report.summaries import Highlights, PoolSummary, Reader, Summaries
 from farm.versions import spell_all
 
 PATIENCE_SECONDS = 0.4  # of a served page, for fresh summaries
@@ -42,7 +42,8 @@ class Site:
         self.live = self.token is not None
         self.shelves = Shelves(self.connection)
         self.last_match = matches.last_match_id(self.connection)
-        self._deadline = time.monotonic() + PATIENCE_SECONDS if self.live else None
+        deadline = time.monotonic() + PATIENCE_SECONDS if self.live else None
+        self._reader = Reader(self.connection, self.last_match, deadline)
 
     def link(self, *parts: object) -> str:
         path = "/" + "/".join(map(str, parts))
@@ -74,8 +75,8 @@ class Site:
 
     def pool_summary(self, pool_id: int) -> PoolSummary | None:
         shelf = self.shelves[self.pools[pool_id].game]
-        return self.summaries.pool(shelf, pool_id, self.last_match, self._deadline)
+        return self.summaries.pool(self._reader, pool_id, shelf)
 
     @cached_property
     def highlights(self) -> Highlights | None:
-        return self.summaries.highlights(self.last_match, self._deadline)
+        return self.summaries.highlights(self._reader)

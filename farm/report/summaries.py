@@ -8,7 +8,8 @@ import zlib
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection
@@ -22,6 +23,8 @@ from farm.store import Shelf
 METHOD = 1  # rises when the same matches would give another summary
 LISTED = 8  # losses or faults, for each version or run
 WORTH_STORING = 20_000  # matches; fewer are summed up in no time, and leave the database untouched
+FIRST_WAIT = 0.6  # seconds past a deadline, when there is no older summary to show
+RETRY_SECONDS = 30
 BUSY_SHARE = 0.05  # of one core, for keeping up with a run
 
 
@@ -45,22 +48,45 @@ class Highlights(Summary):
 
 
 S = TypeVar("S", bound=Summary)
+Extend: TypeAlias = Callable[[Connection, S], S]  # takes in the matches that came after a summary
 
 
 @dataclass
 class _Slot:
+    key: str
+    kind: type[Summary]
+    extend: Extend
     summary: Any = None
     stored_at: int = 0
+    refreshes: int = 0
     due: float = 0.0
     worker: threading.Thread | None = None
     error: str = ""
 
+    def load(self, reader: "Reader") -> None:
+        row = summaries.get(reader.connection, self.key)
+        if row and row.last_match_id <= reader.last_match:
+            with contextlib.suppress(ValueError, zlib.error):  # a damaged one is made again
+                self.summary = TypeAdapter(self.kind).validate_json(zlib.decompress(row.content))
+                self.stored_at = row.last_match_id
+
+    def refresh(self, connection: Connection) -> None:
+        found = self.extend(connection, self.summary or self.kind())
+        self.summary = replace(found, last_match=matches.last_match_id(connection))
+        self.refreshes, self.error = self.refreshes + 1, ""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Whoever wants a summary. With no deadline, it is brought up to date on the spot."""
+
+    connection: Connection
+    last_match: int
+    deadline: float | None
+
 
 class Summaries:
-    """Given a deadline, a summary that is not ready by then comes as it last was, or as None.
-
-    Without one, it is brought up to date on the spot.
-    """
+    """A summary that is not ready by its reader's deadline comes as it last was, or as None."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -68,72 +94,53 @@ class Summaries:
         self._outcomes: dict[int, tuple[int, outcomes.Outcomes]] = {}  # by pool, with the last match read
         self._lock, self._working = threading.Lock(), threading.Lock()
 
-    def pool(self, shelf: Shelf, pool_id: int, last_match: int, deadline: float | None) -> PoolSummary | None:
-        def is_current(summary: PoolSummary) -> bool:
-            return summary.last_match >= last_match and _same_names(summary, shelf)
+    def pool(self, reader: Reader, pool_id: int, shelf: Shelf) -> PoolSummary | None:
+        extend = partial(self._rate, pool_id)
+        return self._get(reader, f"pool {pool_id}", PoolSummary, extend, lambda one: _same_names(one, shelf))
 
-        return self._get(
-            f"pool {pool_id}", PoolSummary, is_current, lambda *given: self._rate(pool_id, *given), deadline
-        )
-
-    def highlights(self, last_match: int, deadline: float | None) -> Highlights | None:
-        return self._get("highlights", Highlights, lambda one: one.last_match >= last_match, _pick, deadline)
+    def highlights(self, reader: Reader) -> Highlights | None:
+        return self._get(reader, "highlights", Highlights, _pick, lambda _: True)
 
     @property
     def errors(self) -> list[str]:
         return [slot.error for slot in list(self._slots.values()) if slot.error]
 
     def _get(
-        self,
-        name: str,
-        kind: type[S],
-        is_current: Callable[[S], bool],
-        extend: Callable[[Connection, S], S],
-        deadline: float | None,
+        self, reader: Reader, name: str, kind: type[S], extend: Extend[S], holds: Callable[[S], bool]
     ) -> S | None:
-        key = f"{name}, method {METHOD}"
-
-        def refresh() -> None:
-            with self._working, self.database.read() as connection:
-                started = time.thread_time(), time.monotonic()
-                found = extend(connection, slot.summary or kind())
-                slot.summary, slot.error = replace(found, last_match=matches.last_match_id(connection)), ""
-            cost = (
-                time.thread_time() - started[0] if self.database.is_sqlite else time.monotonic() - started[1]
-            )
-            slot.due = time.monotonic() + cost / BUSY_SHARE
-            self._store(key, slot)
-
-        def refresh_behind() -> None:
-            try:
-                refresh()
-            except Exception as error:
-                traceback.print_exc()
-                slot.error, slot.due = f"A summary could not be made: {error}", time.monotonic() + 30
-
         with self._lock:
-            slot = self._slots[key] = self._slots.get(key) or self._load(key, kind)
-            if slot.summary and is_current(slot.summary):
+            if name not in self._slots:
+                self._slots[name] = _Slot(f"{name}, method {METHOD}", kind, extend)
+                self._slots[name].load(reader)
+            slot = self._slots[name]
+            if slot.summary and slot.summary.last_match >= reader.last_match and holds(slot.summary):
                 return slot.summary
-            if deadline is None:
-                refresh()
+            if reader.deadline is None:
+                slot.refresh(reader.connection)
+                self._store(slot)
                 return slot.summary
             if time.monotonic() >= slot.due and not (slot.worker and slot.worker.is_alive()):
-                slot.worker = threading.Thread(target=refresh_behind, daemon=True)
+                slot.worker = threading.Thread(target=self._refresh_behind, args=(slot,), daemon=True)
                 slot.worker.start()
         if slot.worker:
-            slot.worker.join(max(0.0, deadline - time.monotonic()))
+            slot.worker.join(
+                max(0.0, reader.deadline + (0 if slot.summary else FIRST_WAIT) - time.monotonic())
+            )
         return slot.summary
 
-    def _load(self, key: str, kind: type[Summary]) -> _Slot:
-        with self.database.read() as connection:
-            row, last_match = summaries.get(connection, key), matches.last_match_id(connection)
-        if row and row.last_match_id <= last_match:
-            with contextlib.suppress(ValueError, zlib.error):  # a damaged one is made again
-                return _Slot(TypeAdapter(kind).validate_json(zlib.decompress(row.content)), row.last_match_id)
-        return _Slot()
+    def _refresh_behind(self, slot: _Slot) -> None:
+        try:
+            with self._working, self.database.read() as connection:
+                started = time.thread_time()
+                slot.refresh(connection)
+            if slot.refreshes > 1:  # the first pays for imports, and for reading all that came before
+                slot.due = time.monotonic() + (time.thread_time() - started) / BUSY_SHARE
+            self._store(slot)
+        except Exception as error:
+            traceback.print_exc()
+            slot.error, slot.due = f"A summary could not be made: {error}", time.monotonic() + RETRY_SECONDS
 
-    def _store(self, key: str, slot: _Slot) -> None:
+    def _store(self, slot: _Slot) -> None:
         summary = slot.summary
         if summary.last_match - slot.stored_at >= WORTH_STORING:
             content = zlib.compress(TypeAdapter(type(summary)).dump_json(summary))
@@ -141,7 +148,7 @@ class Summaries:
                 contextlib.suppress(StorageError),
                 self.database.write() as connection,
             ):  # it may be read-only
-                summaries.put(connection, key, summary.last_match, content)
+                summaries.put(connection, slot.key, summary.last_match, content)
             slot.stored_at = summary.last_match
 
     def _rate(self, pool_id: int, connection: Connection, old: PoolSummary) -> PoolSummary:

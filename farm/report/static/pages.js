@@ -5,13 +5,26 @@ const UPDATE_MILLISECONDS = 2000;
 const main = document.querySelector("main");
 let leaving = new AbortController();
 
-function drawChart(holder) {
+// Plotly takes longer to start than any page takes to show, so it is started when a chart first needs it.
+let plotlyStarted;
+function startPlotly() {
+  const { dataset, textContent } = document.querySelector("#plotly");
+  return new Promise((onload) => {
+    const source = dataset.path ? { src: dataset.path, onload } : { textContent };
+    document.head.append(Object.assign(document.createElement("script"), source));
+    if (!dataset.path) onload();
+  });
+}
+
+async function drawChart(holder) {
+  await (plotlyStarted ??= startPlotly());
   const { data, layout } = JSON.parse(holder.dataset.figure);
   const [ink, muted, line] = ["ink", "muted", "line"].map((name) => theme.colour(name));
   const axis = { gridcolor: line, linecolor: line, zerolinecolor: muted };
   const font = { family: getComputedStyle(document.body).fontFamily, color: muted, size: 12 };
   const hoverlabel = { bgcolor: theme.colour("card"), bordercolor: line, font: { color: ink } };
-  const template = { layout: { font, hoverlabel, xaxis: axis, yaxis: axis } };
+  const heatmap = [{ textfont: { color: ink } }];
+  const template = { data: { heatmap }, layout: { font, hoverlabel, xaxis: axis, yaxis: axis } };
   const clear = { paper_bgcolor: "transparent", plot_bgcolor: "transparent", uirevision: "kept" };
   const config = { responsive: true, displayModeBar: false, showTips: false };
   return Plotly.react(holder, data, { ...layout, ...clear, template, title: null }, config);

@@ -1,0 +1,39 @@
+import base64
+import json
+import re
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+
+def unpack(text):
+    """A film with each frame as dictionaries; written from the format's description, as film.js is."""
+    film = json.loads(zlib.decompress(base64.b64decode(text)))
+    tracks, frames = {}, []
+    for packed in film["frames"]:
+        counts, shapes = Counter(), []
+        for shape in packed:
+            index = shape if isinstance(shape, int) else shape[0]
+            track, look = (index, counts[index]), film["looks"][index]
+            counts[index] += 1
+            if not isinstance(shape, int):
+                before = tracks.get(track, []) + [0] * len(shape)
+                tracks[track] = [change + old for change, old in zip(shape[1:], before, strict=False)]
+            steps = list(tracks[track])
+            words = film["texts"][steps.pop()] if look["kind"] in ("text", "note") else None
+            numbers = [step * film["precision"] for step in steps]
+            shapes.append({**look, **look["pen"], "text": words, "numbers": numbers})
+        frames.append(shapes)
+    return film | {"frames": frames[:-1], "backdrop": frames[-1]}
+
+
+@pytest.fixture(scope="session")
+def unpacked():
+    return unpack
+
+
+@pytest.fixture
+def film_of():
+    return lambda replay: unpack(re.search('data-film="([^"]+)"', Path(replay.path).read_text())[1])
