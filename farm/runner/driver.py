@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic
 
 from db import runs
@@ -27,6 +27,13 @@ LOOKING_SHARE = 0.02  # of the driver's time, for the findings so far
 ESTIMATE_AFTER_SECONDS = 2.0
 
 
+@dataclass
+class _Unwritten:
+    first_number: int
+    pieces: list[Played] = field(default_factory=list)
+    matches: int = 0
+
+
 class Driver(Witness, Generic[C]):
     def __init__(
         self,
@@ -43,8 +50,7 @@ class Driver(Witness, Generic[C]):
         self.resume_command = f"farm resume {self.run.id}{database_option}"
         self._faults = Faults(database_option)
         self._dispatcher: Dispatcher | None = None
-        self._unwritten: list[Played] = []
-        self._unwritten_matches = 0
+        self._unwritten = _Unwritten(self.run.rounds)
         self._began: float | None = None  # when the first new match came back
         self._written = self._next_look = time.monotonic()
         self._estimated = False
@@ -88,8 +94,8 @@ class Driver(Witness, Generic[C]):
     def taken(self, played: Played, is_new: bool) -> None:
         self.games += played.rounds.matches
         if is_new:
-            self._unwritten.append(played)
-            self._unwritten_matches += played.rounds.matches
+            self._unwritten.pieces.append(played)
+            self._unwritten.matches += played.rounds.matches
         else:
             self._faults.add(played)
 
@@ -99,7 +105,7 @@ class Driver(Witness, Generic[C]):
         now = time.monotonic()
         if self._began is None and self._dispatcher and self._dispatcher.matches_played:
             self._began = now
-        if now - self._written > WRITE_SECONDS or self._unwritten_matches > MOST_UNWRITTEN:
+        if now - self._written > WRITE_SECONDS or self._unwritten.matches > MOST_UNWRITTEN:
             self._write(**self._look())
             self._faults.check(self.experiment.ends_on_failure)
             self._show()
@@ -129,7 +135,7 @@ class Driver(Witness, Generic[C]):
     def _look(self) -> dict[str, Any]:
         """The findings so far, for the display and the live pages, as often as they are cheap."""
         started = time.monotonic()
-        if started < self._next_look or not self._unwritten:
+        if started < self._next_look or not self._unwritten.pieces:
             return {}
         conclusion = self._conclusion()
         self._standings, self._headline = "\n".join(map(str, conclusion.standings())), conclusion.headline()
@@ -138,12 +144,17 @@ class Driver(Witness, Generic[C]):
         return findings
 
     def _write(self, patient: bool = True, **columns: Any) -> None:
-        played = list(groups(self._unwritten))
+        first, played = self._unwritten.first_number, list(groups(self._unwritten.pieces))
         core_seconds = self.run.core_seconds + (self._dispatcher.core_seconds if self._dispatcher else 0)
         self.recorder.write(
-            played, patient, seconds=self.run.seconds + self._elapsed(), core_seconds=core_seconds, **columns
+            first,
+            played,
+            patient,
+            seconds=self.run.seconds + self._elapsed(),
+            core_seconds=core_seconds,
+            **columns,
         )
-        self._unwritten, self._unwritten_matches, self._written = [], 0, time.monotonic()
+        self._unwritten, self._written = _Unwritten(first + sum(map(len, played))), time.monotonic()
         for piece in played:
             self._faults.add(piece)
 

@@ -49,7 +49,6 @@ def groups(pieces: Sequence[Played]) -> Iterator[Played]:
 class Recorder:
     def __init__(self, database: Database, run_id: int, driver: str) -> None:
         self.database, self.run_id, self.driver = database, run_id, driver
-        self.rounds = 0  # stored so far
         self.stop_asked = False
         self._ids: dict[str, int] = {}  # of pools and listed versions, by hash
 
@@ -71,14 +70,15 @@ class Recorder:
                 error=None,
                 updated=now(),
             )
-        self.rounds = run.rounds
         return run
 
-    def write(self, played: Sequence[Played], patient: bool = True, **columns: Any) -> None:
+    def write(
+        self, first_number: int, played: Sequence[Played], patient: bool = True, **columns: Any
+    ) -> None:
         """Stores rounds and amends the run's row, all or nothing. If `patient`, outlasts a short outage."""
         for pause in (*(RETRY_PAUSES if patient and not self.database.is_sqlite else ()), None):
             try:
-                return self._write(played, columns)
+                return self._write(first_number, played, columns)
             except StorageError:
                 if pause is None:
                     raise
@@ -121,8 +121,8 @@ class Recorder:
             raise FarmError(f"run {self.run_id} is no longer in {self.database.name}")
         return run
 
-    def _write(self, played: Sequence[Played], columns: dict[str, Any]) -> None:
-        learnt, number = dict(self._ids), self.rounds
+    def _write(self, number: int, played: Sequence[Played], columns: dict[str, Any]) -> None:
+        learnt = dict(self._ids)
         with self.database.write() as connection:
             run = self._run(connection)
             if run.driver != self.driver:
@@ -137,7 +137,7 @@ class Recorder:
                     games += piece.rounds.matches
                 number += len(piece)
             runs.amend(connection, run.id, rounds=number, games=games, updated=now(), **columns)
-        self._ids, self.rounds, self.stop_asked = learnt, number, run.stop_asked
+        self._ids, self.stop_asked = learnt, run.stop_asked
 
     def _block(self, connection: Connection, played: Played, ids: dict[str, int]) -> matches.RoundBlock:
         rounds, results, game = played.rounds, played.results, played.rounds.pool.game

@@ -16,6 +16,7 @@ LEAST_TAIL = 0.002
 NUDGE = 1e-6
 LONGEST_WAIT = 2048  # rounds
 MARGIN_FROM = 32  # rounds
+LINKED = 16  # the margin says nothing until its correlation with the score is four standard errors from zero
 
 
 def tilt(gaps: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -73,8 +74,12 @@ class Test:
     def margin_llr(self, moments: np.ndarray, scale: Scale) -> float:
         """The ratio from the rounds' mean margins. `moments` sums the outer products of (1, score, margin)."""
         size, means = moments[0, 0], moments[0] / max(moments[0, 0], 1)
-        (_, together), (_, spread) = (moments / max(size, 1) - np.outer(means, means))[1:, 1:]
-        if size < MARGIN_FROM or together <= 1e-12 or spread <= 1e-12:
+        (of_scores, together), (_, spread) = (moments / max(size, 1) - np.outer(means, means))[1:, 1:]
+        if (
+            size < MARGIN_FROM
+            or min(together, spread) <= 1e-12
+            or size * together**2 < LINKED * of_scores * spread
+        ):
             return 0.0
         margin0, margin1 = ((scale.score(elo) - 0.5) * spread / together for elo in (self.elo0, self.elo1))
         return float(size * (margin1 - margin0) * (means[2] - (margin0 + margin1) / 2) / spread)

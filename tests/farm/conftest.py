@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +75,18 @@ def cli(capfd):
 
 
 @pytest.fixture
+def games(sql):
+    """Counts the games that runs have stored so far, even before there is a database."""
+
+    def count(where="true"):
+        with suppress(sqlite3.OperationalError):
+            return Path("farm.db").exists() and sql(f"select sum(games) from runs where {where}")[0][0] or 0
+        return 0
+
+    return count
+
+
+@pytest.fixture
 def sql():
     def query(text, *parameters, db="farm.db"):
         with closing(sqlite3.connect(db, timeout=60)) as connection, connection:
@@ -94,14 +106,18 @@ def wait_until(condition):
 class Processes:
     """Runs commands as real processes. All that they start inherit a mark, by which they are found."""
 
+    program = FARM
     wait_until = staticmethod(wait_until)
 
     def __init__(self):
         self.mark = uuid.uuid4().hex
 
-    def start(self, *words, prefix=(), program=FARM, **environment):
+    def environment(self):
         # SPT_NOENV keeps Ray from overwriting a process's environment with its title.
-        environment = os.environ | {"FARM_TEST_MARK": self.mark, "SPT_NOENV": "1"} | environment
+        return os.environ | {"FARM_TEST_MARK": self.mark, "SPT_NOENV": "1"}
+
+    def start(self, *words, prefix=(), program=FARM, **environment):
+        environment = self.environment() | environment
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         command = [*prefix, *program, *map(str, words)]
         return subprocess.Popen(command, env=environment, text=True, start_new_session=True, **pipes)

@@ -1,0 +1,69 @@
+from collections import Counter
+
+import pytest
+
+from farm import InputError
+
+SEATED = "select match_id, seat, version_id from seats order by match_id, seat"
+
+
+def unused(count):
+    return [f"even:unused={number}" for number in range(1, count + 1)]
+
+
+@pytest.mark.parametrize("versions", [2, 3, 4, 5, 30])
+def test_seats_and_neighbours_are_balanced_for_any_number_of_versions(toy, farm, sql, versions):
+    found = farm.tournament("race4", *unused(versions), games=3600, workers=0, seed=1)
+    seated = sql(SEATED)
+    assert len(set(Counter((seat, version) for _, seat, version in seated).values())) == 1
+    tables = [[version for _, _, version in seated[at : at + 4]] for at in range(0, len(seated), 4)]
+    beside = [
+        Counter(
+            (table[seat], table[seat - gap])
+            for table in tables
+            for seat in range(4)
+            if table[seat] != table[seat - gap]
+        )
+        for gap in (1, 2, 3)
+    ]
+    assert beside[0] == beside[1] == beside[2]
+    assert all(one.low < 0 < one.high for one in found.ratings)
+    assert [one.elo for one in found.ratings] == pytest.approx([0] * versions, abs=1e-6)
+    assert found.ratings[0].places == pytest.approx([0.25] * 4)
+
+
+def test_ties_share_a_rank(toy, farm, sql):
+    (toy / "idle.py").write_text("def act(view, memory, constants, action):\n    pass\n")
+    farm.tournament("race4", "idle.py", "fast", games=6, options={"luck": 0}, workers=0)
+    assert sql("select rank, count(*) from seats group by rank") == [(0, 6), (1, 6), (2, 12)]
+
+
+def test_a_gauntlet_seats_one_version_at_every_table(toy, cli):
+    found = cli(
+        "tournament", "race", "--gauntlet", "fast", "--anchor", "slow=1000", "--workers", 0, "--json"
+    ).json
+    assert {one["version"]: one["games"] for one in found["ratings"]} == {
+        "fast": 200,
+        "even": 100,
+        "slow": 100,
+    }
+    assert {one["version"]: one["elo"] for one in found["ratings"]}["slow"] == pytest.approx(1000)
+
+
+def test_versions_that_never_met_are_shown_as_groups(toy, cli):
+    for pair in (["slow", "fast"], ["even", "even:sprint=on"]):
+        cli("tournament", "race", *pair, "--workers", 0)
+    assert sorted(one["group"] for one in cli("ratings", "race", "--json").json["ratings"]) == [0, 0, 1, 1]
+    assert "no gap between groups is known" in cli("ratings", "race").out
+
+
+def test_a_single_round_claims_nothing(toy, farm):
+    found = farm.tournament("race", "slow", "even:pace=1,noise=10", games=1, workers=0, seed=1)
+    assert found.games == 2
+    assert all(-3000 < one.low < 0 < one.high < 3000 for one in found.ratings)
+    assert "2W 0D 0L" in str(found)
+
+
+def test_one_version_is_no_tournament(toy, farm):
+    with pytest.raises(InputError, match="two different versions"):
+        farm.tournament("race", "even", "runner.py", workers=0)

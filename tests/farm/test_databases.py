@@ -1,0 +1,219 @@
+"""The same tests on SQLite and, where FARM_TEST_POSTGRES gives a server's URL, on PostgreSQL."""
+
+import os
+import sqlite3
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine, func, make_url, select, text
+
+from db import matches, runs, schema
+from db.database import Database, NotOurs, StorageError
+from farm import Farm, FarmError, Interrupted
+from farm.runner.recorder import Recorder
+
+SERVER = os.environ.get("FARM_TEST_POSTGRES")
+
+
+@pytest.fixture
+def server():
+    if not SERVER:
+        pytest.skip("FARM_TEST_POSTGRES names no PostgreSQL server")
+    engine = create_engine(
+        make_url(SERVER).set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT"
+    )
+    with engine.connect() as connection:
+        yield connection
+    engine.dispose()
+
+
+@pytest.fixture
+def postgres(server):
+    name = f"test_{uuid.uuid4().hex}"
+    server.execute(text(f"create database {name}"))
+    yield make_url(SERVER).set(database=name).render_as_string(hide_password=False)
+    server.execute(text(f"drop database {name} with (force)"))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request):
+    return "farm.db" if request.param == "sqlite" else request.getfixturevalue("postgres")
+
+
+@pytest.fixture
+def stored(toy, location):
+    with Farm(location, quiet=True) as farm:
+        yield farm
+
+
+def count(farm, table):
+    with farm.database.read() as connection:
+        return connection.scalar(select(func.count()).select_from(table))
+
+
+def on_write(monkeypatch, number, act):
+    """Calls `act(write)` in place of a run's `number`th write of rounds."""
+    write, calls = Recorder._write, []
+
+    def wrapped(recorder, first_number, played, columns):
+        calls.extend(played[:1])
+        real = lambda: write(recorder, first_number, played, columns)  # noqa: E731
+        return act(real) if played and len(calls) == number else real()
+
+    monkeypatch.setattr(Recorder, "_write", wrapped)
+
+
+def test_the_migrations_make_the_schema(stored):
+    with stored.database.read() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": schema.REVISION_TABLE})
+        assert context.get_current_revision() == schema.HEAD
+        assert compare_metadata(context, schema.metadata) == []
+
+
+@pytest.mark.parametrize("game", ["race", "race4"])
+def test_what_is_stored_rates_as_it_did_when_played(stored, game):
+    played = stored.tournament(game, "slow", "fast", "even:vice=1,often=0.1", games=720, seed=1, workers=0)
+    assert stored.ratings(game).ratings == played.ratings
+    assert stored.run(played.run).conclusion == played
+    assert count(stored, schema.causes) == sum(one.faults for one in played.ratings) > 0
+
+
+def test_the_same_seed_twice_does_not_shrink_the_intervals(stored):
+    first = stored.tournament("race", seed=1, workers=0)
+    stored.tournament("race", seed=1, workers=0)
+    assert stored.ratings("race").ratings == first.ratings
+    stored.tournament("race", seed=2, workers=0)
+    assert stored.ratings("race").games == 2 * first.games
+
+
+def test_pools_never_mix_and_selection_is_not_rated(stored):
+    stored.tournament("race", "slow", "fast", games=40, workers=0)
+    stored.tournament("race", "slow", "even", games=60, preset="long", workers=0)
+    stored.play("race", "slow", "even", workers=0)
+    assert (stored.ratings("race").games, stored.ratings("race", options={"turns": 9}).games) == (40, 60)
+    assert "turns=9" in stored.ratings("race").notes[-1]
+
+
+def test_trial_points_are_stored_but_neither_listed_nor_rated(stored):
+    found = stored.tune("race", "even", "pace", games=2000, seed=1, workers=0)
+    assert count(stored, schema.versions) > 20
+    assert len(stored.versions("race").versions) == 4
+    assert 0 < stored.ratings("race").games < found.games / 2
+
+
+def test_a_stopped_run_resumes_to_the_same_conclusion(stored, monkeypatch):
+    def stop(write):
+        write()
+        raise KeyboardInterrupt
+
+    calm = stored.tournament("race", games=60000, seed=1, workers=0)
+    on_write(monkeypatch, 1, stop)
+    with pytest.raises(Interrupted):
+        stored.tournament("race", games=60000, seed=1, workers=0)
+    assert 60000 < count(stored, schema.matches) < 120000
+    assert stored.resume(workers=0).ratings == calm.ratings
+    assert count(stored, schema.matches) == 120000
+
+
+def test_a_round_is_stored_whole_or_not_at_all(stored, monkeypatch):
+    insert = matches.insert_columns
+
+    def fail_at_the_seats(connection, table, **columns):
+        if table is schema.seats:
+            raise StorageError("the disk is gone")
+        insert(connection, table, **columns)
+
+    monkeypatch.setattr(matches, "insert_columns", fail_at_the_seats)
+    monkeypatch.setattr("farm.runner.recorder.RETRY_PAUSES", ())
+    with pytest.raises(FarmError, match="farm resume 1"):
+        stored.tournament("race", workers=0)
+    assert count(stored, schema.rounds) == count(stored, schema.matches) == 0
+
+
+def test_a_driver_that_was_replaced_can_write_no_more(stored, monkeypatch):
+    def take_over(write):
+        with stored.database.write() as connection:
+            runs.amend(connection, 1, driver="elsewhere 1 1 x")
+        write()
+
+    on_write(monkeypatch, 1, take_over)
+    with pytest.raises(FarmError, match="taken over"):
+        stored.tournament("race", workers=0)
+    assert (count(stored, schema.matches), stored.runs().runs[0].state) == (0, "running")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_lost_connection_is_made_again_and_nothing_is_stored_twice(
+    toy, postgres, server, monkeypatch, committed
+):
+    def cut(write):
+        if committed:
+            write()
+        server.execute(
+            text("select pg_terminate_backend(pid) from pg_stat_activity where datname = :name"),
+            {"name": make_url(postgres).database},
+        )
+        raise StorageError("the server closed the connection")
+
+    on_write(monkeypatch, 1, cut)
+    with Farm(postgres, quiet=True) as farm:
+        assert farm.tournament("race", games=60000, workers=0).games == count(farm, schema.matches) == 60000
+        assert farm.runs().runs[0].games == 60000
+
+
+def test_a_password_is_never_printed_or_stored(toy, postgres, cli):
+    password = make_url(postgres).password
+    outcomes = [
+        cli("tournament", "race", "even:vice=1,often=0.2", "slow", "--workers", 0, "--db", postgres),
+        cli("runs", 1, "--db", postgres),
+        cli("runs", "--db", f"{postgres}_missing"),
+        cli("runs", "--db", f"{postgres}_missing?password={password}"),
+        cli("runs", "--db", postgres.replace(password, f"a@{password}")),
+        cli("runs", "--db", postgres.replace("postgresql", "mysql")),
+    ]
+    assert [outcome.code for outcome in outcomes] == [0, 0, 4, 4, 2, 2]
+    assert "--db postgresql://" in outcomes[0].out
+    with Farm(postgres) as farm, farm.database.read() as connection:
+        everything = [connection.execute(select(table)).all() for table in schema.metadata.sorted_tables]
+    assert password not in repr((outcomes, everything))
+
+
+def test_a_database_from_a_newer_release_is_refused(stored, location):
+    with stored.database.write() as connection:
+        connection.execute(text(f"update {schema.REVISION_TABLE} set version_num = '9999'"))
+    with pytest.raises(NotOurs, match="newer release"):
+        Database(location)
+
+
+@pytest.mark.parametrize("kind", ["text", "another database", "newer"])
+def test_a_file_that_is_not_ours_is_refused_untouched(toy, cli, kind):
+    if kind == "text":
+        Path("farm.db").write_text("my notes\n" * 500)
+    else:
+        with closing(sqlite3.connect("farm.db")) as other, other:
+            other.execute(
+                f"create table {schema.REVISION_TABLE if kind == 'newer' else 'bots'} as select '9999' as version_num"
+            )
+    before = Path("farm.db").read_bytes()
+    assert cli("tournament", "race", "--workers", 0).code == 2
+    assert [(path.name, path.read_bytes()) for path in toy.glob("farm.db*")] == [("farm.db", before)]
+
+
+def test_looking_makes_no_database_and_runs_no_stored_code(toy, cli):
+    assert cli("runs").out == "No runs yet.\n"
+    assert not Path("farm.db").exists()
+    Path("bot.py").write_text(
+        f"open({str(toy / 'ran')!r}, 'w')\ndef act(view, memory, constants, action):\n    pass\n"
+    )
+    cli("add", "race", "bot.py")
+    cli("tournament", "race", "bot", "even", "--workers", 0)
+    Path("ran").unlink()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FARM_CACHE", str(toy / "empty-cache"))
+        for words in ("runs 1", "ratings race", "show race bot", "diff race bot even", "export race bot out"):
+            assert cli(*words.split()).code == 0
+    assert not Path("ran").exists()
