@@ -154,10 +154,16 @@ def _is_output(path: Path) -> bool:
     return path.name.startswith(NEVER_DATA) or path.suffix == ".log"
 
 
+def _is_made(folder: Path) -> bool:
+    """Whether a folder is hidden, or is a tool's own, as Cargo's `target` and a virtual environment are."""
+    tagged = any((folder / tag).exists() for tag in ("CACHEDIR.TAG", "pyvenv.cfg"))
+    return tagged or folder.name.startswith(".") or folder.name == "__pycache__"
+
+
 def _files_under(folder: Path) -> Iterable[Path]:
     found: list[Path] = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__pycache__"]
+        folders[:] = [name for name in folders if not _is_made(Path(parent, name))]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
         found += [path for path in paths if path.is_file() and not _is_output(path)]
         if len(found) > MAX_FILES:

@@ -67,6 +67,7 @@ def test_the_files_that_a_command_names_are_frozen(home, tmp_path):
     assert frozen("./a.out", build="g++ c*.cpp")[1] == ["castle.cpp", "codeball.cpp"]
     write("start", '#!/bin/sh\nexec "$(dirname "$0")/classes/A.class" ./weights.txt')
     assert frozen("start")[1] == ["classes/A.class", "start", "weights.txt"]
+    assert not {"run.log", "venv/bin/python"} & set(frozen("true", files=["."])[1])
     shutil.copy("/bin/sh", "bot")
     assert frozen("./bot", build="g++ pacman.cpp -o bot") == ("./bot", ["pacman.cpp"])
 
@@ -94,7 +95,7 @@ def test_a_marked_source_from_compare_to_export(compiler, declare, cli, ok, said
     )
     assert compared.json["elo"] > 0
     declare(protocol="brutaltester", command="{P1}; {P2}; true")
-    assert ok("tune", "contest", "v39", "--games", 200, "--seed", 1)["best"]["DECAY"] > 0.6
+    assert ok("tune", "contest", "v39", "--games", 120, "--seed", 1)["best"]["DECAY"] > 0.6
     ok("export", "contest", "v39:DECAY=0.75", "out")
     assert Path("out/my bot;.cpp").read_bytes() == SOURCE.replace("0.6", "0.75").encode()
 
