@@ -22,7 +22,7 @@ from farm.workers.supervisor import Supervisor
 from sim.results import REFEREE, Results, Status
 
 OK, FOUND, UNTESTED = "ok", "FOUND", "not tested"
-TOO_FEW = "too few matches without a fault; --for and --games allow more"
+TOO_FEW = "too few matches without a fault"
 ENDLESS = ("no end after", "took more than")  # how the causes of a match that did not end begin
 FEWEST_SEEDS = 8
 FEWEST_RESULTS = 30  # a referee tells only how a match ended, and a few may end alike by chance
@@ -51,7 +51,7 @@ class Checked(Result):
         return [
             Table("", ["Check", "Result", ""], rows, "lll"),
             *(one.evidence for one in self.checks),
-            f"{summary} in {self.games:,} games (--seed {self.seed}).",
+            f"{summary} in {self.games:,} game{'s' * (self.games != 1)} (--seed {self.seed}).",
         ]
 
     def records(self) -> Sequence[Verdict]:
@@ -133,9 +133,14 @@ class Examination:
         endless = [fault for fault in faults if fault[2].startswith(ENDLESS)]
         broken = [fault for fault in faults if fault not in endless]
         sound = "gives a result each time" if self.pool.game.referee else "never raises or goes out of bounds"
-        return [
+        verdicts = [
             _faults("Ending", endless, "every match ends", "a match does not end"),
             _faults("The game", broken, sound, "it fails"),
+        ]
+        tested = bool(self._sound())  # a bot's fault cuts a match short
+        return [
+            one if tested or one.result == FOUND else Verdict(one.check, UNTESTED, TOO_FEW)
+            for one in verdicts
         ]
 
     def _bot_faults(self) -> Verdict:

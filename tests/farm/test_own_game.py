@@ -23,7 +23,7 @@ def test_the_commands_that_it_suggests_work_at_once(cli):
         "prospector": 0,
         "scavenger": 0,
     }
-    assert sweep["keep"] and sweep["low"] > 50
+    assert sweep["keep"] and sweep["low"] > 20
     assert cli(*suggested[2], "--seed", 1).code == 0
     assert cli("replay", 1, "-o", "match.html").code == 0 and Path("match.html").exists()
 

@@ -155,3 +155,23 @@ def test_a_closed_pipe_is_no_error(farm, real):
     assert process.stdout.readline().startswith("run,match,")
     process.stdout.close()
     assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_a_referees_matches_are_told_apart_though_their_play_is_unknown(farm):
+    Path("referee.sh").write_text(
+        "[ $# = 3 ] && echo '{\"ranks\": [0, 1]}' || echo '{\"ranks\": [0, 1, 1]}'\n"
+    )
+    Path("farm.toml").write_text(
+        '[games.r]\nseats = [2, 3]\nprotocol = "cgarena"\ncommand = "sh referee.sh {SEED} {PLAYERS}"\n'
+        'files = ["referee.sh"]\nrun = "sh {source}"\n'
+    )
+    for name in "ab":
+        Path(f"{name}.sh").write_text(f"# {name}")
+    with Farm("other.db", quiet=True) as other:
+        games = [
+            one.tournament("r", "a.sh", "b.sh", games=30, seed=1, workers=0).games for one in (farm, other)
+        ]
+        assert set(farm.results("r")["seats"]) == {2, 3}
+        path = export(farm, "csv", "r")
+        assert [one.import_("r", path).games for one in (farm, other, other)] == [0, games[0], 0]
+        assert other.ratings("r").games == sum(games)
