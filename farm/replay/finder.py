@@ -19,6 +19,10 @@ Show = Literal["latest", "losses", "faults", "differences"]
 MOST_LISTED = 10_000
 
 
+def _short(number: float) -> str:
+    return f"{number:.0f}" if abs(number) >= 10_000 else f"{number:.5g}"
+
+
 @dataclass(frozen=True)
 class Seat:
     version: str
@@ -30,7 +34,7 @@ class Seat:
 
     @property
     def outcome(self) -> str:
-        score = f"place {self.rank + 1}" if self.score is None else f"{self.score:g}"
+        score = f"place {self.rank + 1}" if self.score is None else _short(self.score)
         return score if self.status == finding.OK else self.status
 
 
@@ -103,7 +107,7 @@ class Shelves(dict[str, Shelf]):
         """The worst of some losses, each a margin and a match."""
         worst: dict[int, str] = {}
         for margin, match in sorted(margins, key=lambda loss: (loss[0], -loss[1])):
-            worst.setdefault(match, f"lost by {-margin:.6g}" if margin < 0 else "lost")
+            worst.setdefault(match, f"lost by {_short(-margin)}" if margin < 0 else "lost")
         return self.matches(list(worst)[:limit], list(worst.values())[:limit])
 
 

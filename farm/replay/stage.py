@@ -1,7 +1,7 @@
 """Plays a script on its simulator in this process, in front of a camera."""
 
-import contextlib
 from collections.abc import Mapping
+from contextlib import redirect_stderr, redirect_stdout
 from types import ModuleType
 from typing import Any
 
@@ -39,9 +39,8 @@ class Stage(SimulatorArena):
             players.append(table.Player(bot, constants))
         camera = Camera(self.table, ENTRY(self.table._native.address), self._drawing(script), explainers)
         seating = np.arange(len(players))[None]
-        with self.table.watching(camera.watch), contextlib.redirect_stdout(camera):  # type: ignore[type-var]
-            with contextlib.redirect_stderr(camera):  # type: ignore[type-var]
-                self.table.play(script.pool.options, players, np.array([script.seed]), seating, results)
+        with self.table.watching(camera.watch), redirect_stdout(camera), redirect_stderr(camera):
+            self.table.play(script.pool.options, players, np.array([script.seed]), seating, results)
         for causes in results.causes.values():
             causes.update({seat: as_written(cause) for seat, cause in causes.items()})
         film = camera.finish(results.seats["score"][0].tolist())

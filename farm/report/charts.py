@@ -44,8 +44,7 @@ def axis(title: str = "", **more: Any) -> dict[str, Any]:
 def named_axis(names: Sequence[str], most: int = 60, **more: Any) -> dict[str, Any]:
     """An axis whose positions 0, 1, 2 and so on have names, which unlike categories may repeat."""
     ticks = range(0, len(names), -(-len(names) // most) or 1)
-    labels = {"tickvals": list(ticks), "ticktext": [label(names[at]) for at in ticks]}
-    return axis(showgrid=False, **labels) | more
+    return axis(showgrid=False, tickvals=list(ticks), ticktext=[label(names[at]) for at in ticks]) | more
 
 
 def line(xs: Sequence[Any], ys: Sequence[Any], colour: str = BLUE, hover: str = "", **more: Any) -> dict:
@@ -81,13 +80,13 @@ def intervals(
     } | more
 
 
-def level(y: float, colour: str = GREY, words: str = "", place: str = "top left", axes: str = "") -> dict:
+def level(y: float, colour: str = GREY, words: str = "", side: str = "top", axes: str = "") -> dict:
     """A dashed line across the plot."""
     ends = {"xref": f"x{axes} domain", "x0": 0, "x1": 1, "yref": f"y{axes}", "y0": y, "y1": y}
-    side, end = place.split()
     caption = {
-        "text": text(words),
-        "textposition": "start" if end == "left" else "end",
+        "text": f"  {text(words)}",
+        "textposition": "start",
+        "padding": 5,
         "yanchor": "bottom" if side == "top" else "top",
         "font": {"color": colour},
     }

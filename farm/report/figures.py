@@ -46,14 +46,15 @@ def _standings(standings: Standings) -> list[Figure]:
     if len(ratings) < 2:
         return []
     names = [one.version for one in ratings]
+    heat_map = rivalry.heat_map(standings)
     board = figure(
         "Elo, with 95% intervals",
         [charts.intervals(range(len(names)), ratings, names, along="x")],
-        height=min(860, max(220, 80 + charts.ROW_PIXELS * len(names))),
+        height=heat_map["layout"]["height"],
         xaxis=axis("Elo"),
         yaxis=charts.named_axis(names, 40, range=[len(names) - 0.5, -0.5]),
     )
-    return [board, rivalry.heat_map(standings)]
+    return [board, heat_map]
 
 
 def lineage(ratings: Sequence[Rating], pool: str) -> Figure:
@@ -80,8 +81,8 @@ def _comparison(found: Comparison) -> list[Figure]:
         xaxis=axis("Games", range=[0, 1.03 * max([1, *games])]),
         yaxis=axis("LLR", range=[-reach, reach], zeroline=True),
         shapes=[
-            charts.level(bound, GREEN, f"better: {high:+g} Elo is the likelier"),
-            charts.level(-bound, RED, f"not better: {low:+g} Elo is the likelier", "bottom left"),
+            charts.level(bound, GREEN, f"Better: {high:g} Elo rather than {low:g}"),
+            charts.level(-bound, RED, f"Not better: {low:g} Elo rather than {high:g}", "bottom"),
         ],
     )
     colours = [GREEN if score > 0.5 else RED if score < 0.5 else GREY for score in found.scores]
@@ -204,7 +205,8 @@ def _tuning(tuning: Tuning) -> list[Figure]:
         return []
     columns = min(len(shown), PANELS_A_ROW)
     rows = -(-len(shown) // columns)
-    data, shapes, titles, axes = [], [], [], {}
+    data, shapes, titles = [], [], []
+    axes: dict[str, Any] = {}
     for at, one in enumerate(shown):
         panel, pad = str(at + 1) if at else "", (one.high - one.low) / 25
         colour, hover = charts.BLUE if one.mattered else GREY, "%{y:.4g} after %{x:,} games"

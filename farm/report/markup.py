@@ -22,6 +22,13 @@ POLICY = (
     "form-action 'self'; base-uri 'none'; script-src "
 )
 
+
+def _amount(number: float) -> str:
+    if number >= 0.1:
+        return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+    return f"{number:.3f}" if number >= 0.001 else "<0.001" if number else "0"
+
+
 templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -34,9 +41,7 @@ templates.filters |= {
     "count": "{:,}".format,
     "signed": lambda elo: f"{round(elo):+d}",
     "duration": duration,
-    "amount": lambda number: (
-        f"{number:,.0f}" if number >= 100 else f"{number:.3g}" if number >= 0.1 else f"{number:.3f}"
-    ),
+    "amount": _amount,
 }
 templates.tests["table"] = lambda block: isinstance(block, Table)
 

@@ -147,7 +147,14 @@ def source(site: Site, code_id: int) -> Page:
             files[name] = len(content)
         else:
             files[name], room = content.decode("utf-8-sig", "replace").splitlines(), room - len(content)
-    return site.page("source", f"/source/{code_id}", f"Source of {code.entry}", False, files=files, code=code)
+    return site.page(
+        "source",
+        f"/source/{code_id}",
+        f"Source of {code.entry or 'a program'}",
+        False,
+        files=files,
+        code=code,
+    )
 
 
 def matches(site: Site, query: Mapping[str, str]) -> Page:

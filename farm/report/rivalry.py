@@ -64,7 +64,7 @@ def heat_map(standings: Standings) -> Figure:
         "type": "heatmap",
         "x": places,
         "y": places,
-        "z": np.where(games > 0, scores, None).tolist(),  # type: ignore[call-overload]
+        "z": np.ma.masked_where(games == 0, scores).tolist(),
         "customdata": games.astype(int).tolist(),
         "zmin": 50 - reach,
         "zmax": 50 + reach,

@@ -56,7 +56,8 @@ function update(fresh) {
   sections.forEach((section, at) => {
     const old = main.children[at];
     section.sent = section.outerHTML;
-    if (old?.sent === section.sent || old?.querySelector("form:focus-within")) return;
+    // A button that is about to be clicked must not become another match's.
+    if (old?.sent === section.sent || old?.querySelector("tr:has(form):hover, .busy")) return;
     const charts = [...(old?.querySelectorAll("[data-figure]") ?? [])];
     const scrolled = [...(old?.querySelectorAll(".scroll") ?? [])].map((box) => [box.scrollLeft, box.scrollTop]);
     section.querySelectorAll("[data-figure]").forEach((holder, nth) => {
@@ -99,8 +100,12 @@ function navigate() {
 
 document.querySelector("#theme").addEventListener("click", () => theme.toggle());
 document.addEventListener("themechange", () => showCharts(main));
-document.addEventListener("submit", ({ target, submitter }) => target.method === "post" && submitter.classList.add("busy"));
-addEventListener("pageshow", () => document.querySelectorAll(".busy").forEach((button) => button.classList.remove("busy")));
+document.addEventListener("submit", ({ target, submitter }) => {
+  if (target.method === "post") submitter.classList.add("busy");
+});
+addEventListener("pageshow", () => {
+  document.querySelectorAll(".busy").forEach((button) => button.classList.remove("busy"));
+});
 
 if (document.querySelector("template[data-path]")) {
   addEventListener("hashchange", navigate);

@@ -11,6 +11,8 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+const shortNumber = (number) => (Math.abs(number) >= 1e4 ? Math.round(number) : Number(number.toPrecision(5)));
+
 class Viewer {
   // `signal` ends it, when its page is left.
   constructor(root, film, signal) {
@@ -95,7 +97,7 @@ class Viewer {
     on(this.root, "click", ({ target, detail }) => {
       const button = target.closest("button");
       if (button?.dataset.key) this.press(button.dataset.key);
-      if (button?.dataset.eyes) this.eyes = this.eyes === Number(button.dataset.eyes) ? SPECTATOR : Number(button.dataset.eyes);
+      if (button?.dataset.eyes) this.eyes = button.ariaPressed === "true" ? SPECTATOR : Number(button.dataset.eyes);
       if (detail && target.matches("[type=checkbox], label")) document.activeElement.blur(); // Space goes on playing
       if (button) this.show();
     });
@@ -157,7 +159,7 @@ class Viewer {
     this.showEvents(frame);
     const scores = film.scores.findLast(([from]) => from <= frame);
     this.root.querySelectorAll(".seat").forEach((row, seat) => {
-      row.querySelector(".score").textContent = scores[seat + 1] === null ? "" : Number(scores[seat + 1].toPrecision(8));
+      row.querySelector(".score").textContent = scores[seat + 1] === null ? "" : shortNumber(scores[seat + 1]);
       row.querySelector("button").ariaPressed = seat === eyes;
     });
     this.part("scrub").value = frame;
