@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from farm.stats.estimates import ELO
 from farm.stats.tuning import LAG, Batch, Space, Tuner, run_ahead
 
 FAMILIES = ("separable", "correlated", "sparse", "skewed")
-SCALE = 400 / math.log(10)
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Problem:
 
     def chance(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """That the first point wins a game."""
-        return 1 / (1 + np.exp((self.loss(first) - self.loss(second)) / SCALE))
+        return 1 / (1 + np.exp((self.loss(first) - self.loss(second)) / ELO))
 
 
 def farm_tuner(kind: type[Tuner], problem: Problem, games: int, stay: int = 1) -> np.ndarray:
@@ -80,7 +80,7 @@ def fixed_spsa(problem: Problem, games: int, c: float = 0.3, r: float = 0.004) -
 
 
 def games_for(regret: float, ours: dict[int, float]) -> tuple[float, str]:
-    """The games at which our regret falls to this, by log-log interpolation, and a remark if it is outside."""
+    """The games at which our regret falls to this, by log-log interpolation, and any caveat."""
     games, regrets = np.log(list(ours)), np.minimum.accumulate(np.log(list(ours.values())))
     if math.log(regret) > regrets[0]:
         return min(ours), "at most, since no smaller budget was run; "

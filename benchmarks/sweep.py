@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks import Row
-from benchmarks._hills import SCALE, games_for
+from benchmarks._hills import games_for
+from farm.stats.estimates import ELO
 from farm.stats.halving import Halving, Step
 from farm.stats.tuning import LAG, run_ahead
 
@@ -23,7 +24,7 @@ def elos(family: str, rng: np.random.Generator, runs: int) -> np.ndarray:
 
 
 def chance(elo: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-elo / SCALE))
+    return 1 / (1 + np.exp(-elo / ELO))
 
 
 def equal_regret(family: str, games: int) -> float:

@@ -4,7 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -48,7 +48,7 @@ class Range:
 
 
 def words(asked: Iterable[Asked], separator: str) -> dict[str, str | None]:
-    """`name` and `name=text` words, or dictionaries whose lists are joined by the separator, as name to text."""
+    """`name` and `name=text` words, or dictionaries, as name to text. Lists are joined by the separator."""
     pairs: list[tuple[str, str | None]] = []
     for one in asked:
         if not isinstance(one, str):
@@ -85,7 +85,7 @@ def range_of(
         low, high = constant.low, constant.high
     if low >= high:
         raise InputError(
-            f"constant {name}: the range {low:g}:{high:g} is empty; write the low end first, below the high end"
+            f"constant {name}: the range {low:g}:{high:g} is empty; write LOW:HIGH, with LOW below HIGH"
         )
     first = version.constants[name] if start is None else _value(version, name, start)
     if start is not None and not low <= first <= high:
@@ -121,7 +121,7 @@ def sweep_values(version: Version, name: str, text: str | None) -> list[Value]:
         count = parts[2] if len(parts) > 2 else str(USUAL_COUNT)
         if len(parts) > 3 or not re.fullmatch("[0-9]{1,9}", count) or not 2 <= int(count) <= MOST_POINTS:
             raise InputError(
-                f"{name}={item}: write LOW:HIGH:COUNT, where COUNT is the number of values, from 2 to {MOST_POINTS:,}"
+                f"{name}={item}: write LOW:HIGH:COUNT, for a count of values from 2 to {MOST_POINTS:,}"
             )
         values.update(_spaced(version, range_of(version, name, parts[:2]), int(count)))
     if not values:
@@ -130,7 +130,7 @@ def sweep_values(version: Version, name: str, text: str | None) -> list[Value]:
 
 
 def read_parameter_lines(version: Version, path: Path) -> list[Range]:
-    """The ranges in a file of SPSA parameters. Its step sizes must be numbers, and are otherwise not used."""
+    """The ranges in a file of SPSA parameters. Its step sizes are not used."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is over {MOST_BYTES >> 20} MB, too large for a list of parameters")
@@ -173,20 +173,19 @@ def _parameter(version: Version, fields: list[str]) -> Range:
     typed = len(fields) == OPENBENCH_FIELDS and fields[1].lower() in ("int", "float")
     if len(fields) != FISHTEST_FIELDS and not typed:
         raise InputError(f"this has {len(fields)} fields; write {LINE_FORMS}")
-    start, low, high, *_ = (_number(field) for field in fields[-5:])
+    commas = any("," in field for field in fields[-5:])
+    start, low, high = (_number(field, commas) for field in fields[-5:-2])
     found = range_of(version, fields[0], (low, high), start)
     if typed and fields[1].lower() == "int":
         if not all(number.is_integer() for number in (found.start, found.low, found.high)):
             raise InputError(f"{found.name} is marked int, so its start, min and max must be whole numbers")
-        return Range(**vars(found) | {"whole": True})
+        return replace(found, whole=True)
     return found
 
 
-def _number(field: str) -> str:
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", field):
-        raise InputError(
-            f"the comma in {field} could mark thousands or decimals; write it with a point or without"
-        )
+def _number(field: str, commas: bool) -> str:
+    if commas and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", field):
+        raise InputError(f"{field} could mark thousands or decimals; write numbers as 1234.5")
     if not _is_number(field):
         raise InputError(f"{field!r} is not a number; write {LINE_FORMS}")
     return field.replace(",", ".")
@@ -202,6 +201,6 @@ def _value(version: Version, name: str, text: str) -> Value:
 
 def _spaced(version: Version, span: Range, count: int) -> list[Value]:
     spread = (np.geomspace if span.log else np.linspace)(span.low, span.high, count).tolist()
-    tidied = {span.tidy(float(f"{value:.12g}")) for value in spread}
+    tidied = set(map(span.tidy, spread))
     values = tidied if span.whole or len(tidied) == count else spread
     return sorted(map(version.declared[span.name].kind, values))

@@ -4,41 +4,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from farm.cli.common import PLAYING, GameName, Games, OneVersion, _option, command
+from farm.cli.common import PLAYING, Against, GameName, Games, OneVersion, _option, command
 
 if TYPE_CHECKING:
     from farm import Farm
     from farm.result import Result
 
-SEARCHING = [
-    _option(
-        "against",
-        list[str] | None,
-        "--against",
-        "Play these opponents, instead of the bot itself.",
-        "VERSION...",
-    ),
+KEEPING = [
     _option("keep", str | None, "--keep", "Give the winner this name, if it is confirmed.", "NAME"),
     _option("label", str | None, "--label", "Move this label, such as best, to a confirmed winner.", "LABEL"),
-    _option(
-        "confirm_preset",
-        str | None,
-        "--confirm-preset",
-        "Confirm under this preset, such as a longer time control.",
-        "NAME",
-    ),
-    _option(
-        "confirm_games",
-        int | None,
-        "--confirm-games",
-        "The part of --games that is kept for the confirmation.",
-        "N",
-    ),
-    *PLAYING,
+    _option("confirm_preset", str | None, "--confirm-preset", "Confirm at another time control.", "NAME"),
+    _option("confirm_games", int | None, "--confirm-games", "The confirmation's part of --games.", "N"),
 ]
 
 
-@command(SEARCHING)
+@command([*KEEPING, *PLAYING])
 def sweep(
     farm: "Farm",
     game: GameName,
@@ -51,13 +31,14 @@ def sweep(
         ),
     ],
     games: Games = None,
+    against: Against = None,
     **settings: Any,
 ) -> "Result":
     """Try a grid of constants; confirm the best on fresh seeds."""
-    return farm.sweep(game, version, *grid, games=games, **settings)
+    return farm.sweep(game, version, *grid, games=games, against=against, **settings)
 
 
-@command(SEARCHING)
+@command([*KEEPING, *PLAYING])
 def tune(
     farm: "Farm",
     game: GameName,
@@ -67,6 +48,7 @@ def tune(
         Argument(metavar="[NAME[=LOW:HIGH]]...", help="By default all that have a range and are not costs."),
     ] = None,
     games: Games = None,
+    against: Against = None,
     ranges: Annotated[
         str | None, Option(metavar="FILE", help="Fishtest or OpenBench parameter lines.")
     ] = None,
@@ -79,6 +61,5 @@ def tune(
     **settings: Any,
 ) -> "Result":
     """Tune many constants at once; confirm the result on fresh seeds."""
-    return farm.tune(
-        game, version, *constants or [], games=games, ranges=ranges, method=method, margin=margin, **settings
-    )
+    settings |= {"games": games, "against": against}
+    return farm.tune(game, version, *constants or [], ranges=ranges, method=method, margin=margin, **settings)

@@ -1,6 +1,8 @@
 """A grid of values, each against the starting version or other opponents; the winner is confirmed."""
 
 import itertools
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,18 +10,22 @@ from functools import partial
 import numpy as np
 
 from farm.experiments.base import Session
-from farm.experiments.confirmation import Confirmed, Search
+from farm.experiments.confirmation import Confirmed, Search, spell_elo, spell_interval
 from farm.result import Block, Table
 from farm.rounds import Rounds
 from farm.seeds import Purpose
-from farm.stats.halving import Halving, Step, elo_of
+from farm.stats.estimates import Sample, Scale, elo_of, fixed
+from farm.stats.halving import Halving, Step
 from farm.stats.surface import Fit
 from farm.stats.tuning import LAG, run_ahead
-from farm.versions import spell, spell_all
+from farm.versions import spell
 from sim.constants import Value
 
 FEWEST_FOR_A_CURVE = 4  # values
-CURVE_STEPS = 60
+CURVE_STEPS = 60  # at least
+SMOOTH_ENOUGH = 0.8
+PEAK_SLACK = 0.15  # of the sweep; a peak further from the leading point does not describe it
+CLEAR_RELIEF = 2.0  # standard errors from a curve's foot to its top
 BAR_WIDTH = 24
 SHOWN, SHOWN_LIVE = 100, 12
 
@@ -44,7 +50,8 @@ class Curve:
     constant: str
     values: list[float]
     elos: list[float]
-    peak: float
+    swept: list[Value]  # they are among `values`, at even steps
+    peak: float | None  # None if the games show no clear shape
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +61,12 @@ class Swept(Confirmed):
 
     def findings(self) -> list[Block]:
         in_order = len(self.best) == 1 and len(self.points) <= SHOWN
-        lines = [f"{curve.constant}: {_sketch(curve)}" for curve in self.curves]
-        lines.append(
+        tables = [self._table(self.points if in_order else self._leaders(SHOWN))]
+        tables += [] if in_order else map(_drawn, self.curves)
+        caution = (
             "These games picked the winner, so they flatter it. Only the confirmation measures the gain."
         )
-        return [self._table(self.points if in_order else self._leaders(SHOWN)), "\n".join(lines)]
+        return [*tables, "\n".join([*map(_described, self.curves), caution])]
 
     def standings(self) -> Sequence[Block]:
         return [self._table(self._leaders(SHOWN_LIVE))]
@@ -73,38 +81,42 @@ class Swept(Confirmed):
         return sorted(self.points, key=lambda point: -point.fitted)[:count]
 
     def _table(self, points: list[Point]) -> Table:
-        lowest, highest = min(point.fitted for point in points), max(point.fitted for point in points)
-
-        def row(point: Point) -> list[str]:
-            measured = (
-                ["", ""]
-                if point.elo is None
-                else [f"{point.elo:+.1f}", f"{point.low:+.1f} to {point.high:+.1f}"]
-            )
-            bar = "#" * (
-                1 + round((BAR_WIDTH - 1) * (point.fitted - lowest) / max(highest - lowest, BAR_WIDTH))
-            )
+        def row(point: Point, bar: str) -> list[str]:
+            elo, interval = spell_elo(point.elo), spell_interval(point.low, point.high)
             mark = "start" if point.is_start else "winner" if point.values == self.best else ""
-            return [
-                *map(spell, point.values.values()),
-                f"{point.games:,}",
-                *measured,
-                f"{point.fitted:+.1f}",
-                bar,
-                mark,
-            ]
+            values = map(spell, point.values.values())
+            return [*values, f"{point.games:,}", elo, interval, spell_elo(point.fitted), bar, mark]
 
         title = f"Elo against {', '.join(self.against) or self.start}"
         if len(points) < len(self.points):
             title += f" (the best {len(points)} of {len(self.points):,})"
         columns = [*points[0].values, "games", "Elo", "95% interval", "fitted", "", ""]
-        return Table(title, columns, list(map(row, points)), "r" * (len(columns) - 2) + "ll")
+        rows = list(map(row, points, _bars([point.fitted for point in points])))
+        return Table(title, columns, rows, "r" * (len(columns) - 2) + "ll")
 
 
-def _sketch(curve: Curve) -> str:
+def _bars(elos: list[float]) -> list[str]:
+    """A mark is never less than one Elo, so that a flat response looks flat."""
+    lowest, span = min(elos), max(max(elos) - min(elos), BAR_WIDTH)
+    return ["#" * (1 + round((BAR_WIDTH - 1) * (elo - lowest) / span)) for elo in elos]
+
+
+def _drawn(curve: Curve) -> Table:
+    elos = curve.elos[:: (len(curve.elos) - 1) // (len(curve.swept) - 1)]
+    rows = [
+        [spell(value), spell_elo(elo), bar]
+        for value, elo, bar in zip(curve.swept, elos, _bars(elos), strict=True)
+    ]
+    title = f"The curve along {curve.constant}, through the leading point"
+    return Table(title, [curve.constant, "Elo", ""], rows[:: math.ceil(len(rows) / SHOWN_LIVE)], "rrl")
+
+
+def _described(curve: Curve) -> str:
+    if curve.peak is None:
+        return f"{curve.constant}: no clear curve."
     if curve.peak in (curve.values[0], curve.values[-1]):
-        return f"the fitted curve is highest at the end of the sweep, {curve.peak:.4g}; try values beyond it if you can."
-    return f"the fitted curve peaks near {curve.peak:.3g}."
+        return f"{curve.constant}: the curve is highest at {curve.peak:g}, where the sweep ends."
+    return f"{curve.constant}: the curve peaks near {curve.peak:.4g}."
 
 
 @dataclass(kw_only=True)
@@ -129,9 +141,11 @@ class Sweep(Search[Swept]):
             list(map(len, self.values)), self.rounds, None if self.against else self._start
         )
         self._games = np.zeros(len(self._grid), np.int64)
+        self._counts = [Counter[float]() for _ in self._grid]
 
     def announce(self) -> str:
-        return f"sweeping {len(self._grid):,} values of {', '.join(self.constants)} in {self.start.name}, {self.plan()}"
+        grid = f"{len(self._grid):,} values of {', '.join(self.constants)}"
+        return f"sweeping {grid} in {self.start.name}, {self.plan()}"
 
     def search(self, session: Session) -> None:
         opponents = self.against or [self.start]
@@ -149,8 +163,12 @@ class Sweep(Search[Swept]):
 
         def finish(step: Step) -> None:
             played, (points, _) = session.take(step.rounds), step.deal(np.arange(step.rounds))
-            self._halving.receive(points, np.where(played.valid, played.scores(), np.nan))
+            scores = np.where(played.valid, played.scores(), np.nan)
+            self._halving.receive(points, scores)
             np.add.at(self._games, points, np.diff(played.rounds.starts))
+            outcomes = zip(points[played.valid].tolist(), scores[played.valid].round(9).tolist(), strict=True)
+            for (point, score), count in Counter(outcomes).items():
+                self._counts[point][score] += count
 
         run_ahead(launched(), finish, LAG)
 
@@ -159,22 +177,16 @@ class Sweep(Search[Swept]):
 
     def conclude(self) -> Swept:
         fit = self._halving.fit()
-        points = []
-        for index, values in enumerate(self._grid):
-            elo, low, high = self._halving.interval(index)
-            points.append(
-                Point(
-                    values,
-                    int(self._games[index]),
-                    elo,
-                    low,
-                    high,
-                    float(elo_of(fit.scores[index])),
-                    index == self._start,
-                )
-            )
+        points = [self._point(index, fit) for index in range(len(self._grid))]
         axes = [axis for axis, values in enumerate(self.values) if len(values) >= FEWEST_FOR_A_CURVE]
         return Swept(**self.confirmed(), points=points, curves=[self._curve(fit, axis) for axis in axes])
+
+    def _point(self, index: int, fit: Fit) -> Point:
+        values, games, fitted = self._grid[index], int(self._games[index]), elo_of(float(fit.scores[index]))
+        if not self._counts[index]:
+            return Point(values, games, None, None, None, fitted, index == self._start)
+        found = fixed(Sample(self._counts[index]), Scale(), wary=True)
+        return Point(values, games, found.elo, found.low, found.high, fitted, index == self._start)
 
     def _leader(self, fit: Fit) -> int:
         """The best of the challengers: the start needs no confirming, and stays if that one fails."""
@@ -182,9 +194,15 @@ class Sweep(Search[Swept]):
 
     def _curve(self, fit: Fit, axis: int) -> Curve:
         surface, name, values = self._halving.surface, self.constants[axis], self.values[axis]
-        places = np.tile(surface.places[fit.scores.argmax()].astype(float), (CURVE_STEPS + 1, 1))
-        places[:, axis] = np.linspace(0, len(values) - 1, CURVE_STEPS + 1)
-        elos, log = elo_of(surface.curve(fit, places)), self.start.declared[name].log
-        between = np.interp(places[:, axis], range(len(values)), np.log(values) if log else values)
-        along = [float(f"{value:.6g}") for value in (np.exp(between) if log else between)]
-        return Curve(name, along, elos.round(2).tolist(), along[elos.argmax()])
+        gaps, log = len(values) - 1, self.start.declared[name].log
+        spots = np.linspace(0, gaps, gaps * math.ceil(CURVE_STEPS / gaps) + 1)
+        leader = surface.places[fit.scores.argmax()]
+        places = np.tile(leader.astype(float), (len(spots), 1))
+        places[:, axis] = spots
+        scores = surface.curve(fit, places)
+        between = np.interp(spots, range(len(values)), np.log(values) if log else np.array(values, float))
+        along = [float(f"{value:.9g}") for value in (np.exp(between) if log else between)]
+        clear = fit.smoothness > SMOOTH_ENOUGH and np.ptp(scores) > CLEAR_RELIEF * np.median(fit.errors)
+        clear &= abs(spots[scores.argmax()] - leader[axis]) <= max(1, gaps * PEAK_SLACK)
+        elos = [round(elo_of(score), 2) for score in scores.tolist()]
+        return Curve(name, along, elos, values, along[scores.argmax()] if clear else None)

@@ -1,13 +1,14 @@
 """Many constants at once: a tuner proposes batches of trials, and the winner is confirmed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from farm.experiments.base import Session
 from farm.experiments.confirmation import Confirmed, Search
+from farm.experiments.matchup import deal_duels, rounds_a_duel
 from farm.ranges import Range
 from farm.result import Block, Table
 from farm.rounds import Played, Rounds
@@ -24,6 +25,7 @@ CONVINCING_ODDS = 20  # a constant that does nothing reaches these in at most on
 NEAR_A_BOUND = 0.99  # as a position
 LONGEST_HISTORY = 100
 SHOWN_LIVE = 12
+ROUT = np.finfo(float).max
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ class Tuning(Confirmed):
         mattered = [one.name for one in self.constants if one.mattered]
         lines = [f"Mattered: {', '.join(mattered)}." if mattered else "No constant had a clear effect."]
         if bounded := [f"{one.name} ({one.bound})" for one in self.constants if one.bound]:
-            lines.append(f"Ended at a bound: {', '.join(bounded)}. A wider range may gain more.")
+            lines.append(f"Ended at a bound: {', '.join(bounded)}.")
+        if cramped := [one.name for one in self.constants if one.bound and one.mattered]:
+            lines.append(f"A wider range may gain more for {', '.join(cramped)}.")
         return [self._table(self.constants), "\n".join(lines)]
 
     def standings(self) -> Sequence[Block]:
@@ -106,28 +110,25 @@ class Tune(Search[Tuning]):
 
     def search(self, session: Session) -> None:
         tuner = self._tuner = self._new_tuner(session.seed)
-        margins, games = Margins(), 0
+        span, opponents = rounds_a_duel(self.against), max(1, len(self.against))
+        margins = Margins(opponents)
 
         def deal(batch: Batch, sides: list[Version], first: int, numbers: np.ndarray) -> Rounds:
-            trials = batch.trial_of(numbers // self.rounds_a_duel)
-            return self.deal_duels(session.dealer, sides, trials, first + numbers, Purpose.SELECTION)
+            trials = batch.trial_of(numbers // span)
+            return deal_duels(session.dealer, sides, self.against, trials, first + numbers, Purpose.SELECTION)
 
         def launched() -> Iterator[Batch]:
             for batch in tuner.batches():
-                first = (tuner.proposed - batch.rounds) * self.rounds_a_duel
-                session.launch(
-                    batch.rounds * self.rounds_a_duel, partial(deal, batch, self._sides(batch), first)
-                )
+                first = (tuner.proposed - batch.rounds) * span
+                session.launch(batch.rounds * span, partial(deal, batch, self._sides(batch), first))
                 yield batch
 
         def finish(batch: Batch) -> None:
-            nonlocal games
-            played = session.take(batch.rounds * self.rounds_a_duel)
-            scores = self.duel_scores(played)
-            tuner.receive(
-                batch, margins.scores(scores, self._margins(played, scores)) if self.margin else scores
-            )
-            games += played.rounds.matches
+            played = session.take(batch.rounds * span)
+            scores, leads = self._outcomes(played)
+            met = (tuner.received + np.arange(batch.rounds)) % opponents
+            tuner.receive(batch, margins.scores(scores, leads, met) if self.margin else scores)
+            games = self._history[-1][0] + played.rounds.matches
             self._history.append((games, self._space.values(tuner.best())))
 
         run_ahead(launched(), finish, LAG)
@@ -179,20 +180,19 @@ class Tune(Search[Tuning]):
         }
 
     def _sides(self, batch: Batch) -> list[Version]:
-        """Each trial's two points. Every constant has just two values in a batch, so they are checked once."""
-        lower, upper = (self.start.but(self._typed(end), trial=True).constants for end in batch.ends)
-        choices = [(one.name, lower[one.name], upper[one.name]) for one in self._ranges]
-        ups = np.stack([batch.signs > 0, batch.signs < 0], axis=1).reshape(-1, len(choices)).tolist()
-        points = (
-            {name: high if up else low for (name, low, high), up in zip(choices, row, strict=True)}
-            for row in ups
-        )
-        return [self.start.but(point, trial=True) for point in points]
+        """Each trial's two points. A constant has just two values in a batch, so each is checked once."""
+        lower, upper = (self.start.but(self._typed(end), trial=True) for end in batch.ends)
+        trial, names = lower if lower.trial else upper, [one.name for one in self._ranges]
+        ends = np.array([[end.constants[name] for name in names] for end in (lower, upper)], object)
+        points = replace(batch, ends=ends).points.reshape(-1, len(names)).tolist()
+        constants = ({**trial.constants, **dict(zip(names, point, strict=True))} for point in points)
+        return [replace(trial, constants=one) for one in constants]
 
-    def _margins(self, played: Played, scores: np.ndarray) -> np.ndarray:
-        """A bot that fails loses whatever its points, so such a duel counts as a rout."""
-        margins = played.margins()
+    def _outcomes(self, played: Played) -> tuple[np.ndarray, np.ndarray]:
+        """Each duel's score and margin. A bot that fails loses whatever its points, so that is a rout."""
+        scores, margins = np.where(played.valid, played.scores(), np.nan), played.margins()
         faults = played.by_round((played.results.seats["status"] != Status.OK).any(axis=1)) > 0
         if self.against:
-            margins, faults = margins[::2] - margins[1::2], faults[::2] | faults[1::2]
-        return np.where(faults | ~np.isfinite(margins), np.sign(scores - 0.5) * np.finfo(float).max, margins)
+            scores, margins = 0.5 + scores[::2] - scores[1::2], margins[::2] - margins[1::2]
+            faults = faults[::2] | faults[1::2]
+        return scores, np.where(faults | ~np.isfinite(margins), np.sign(scores - 0.5) * ROUT, margins)

@@ -20,11 +20,6 @@ FAIR_VARIANCE = 1 / 8  # of the mean of two even games
 PRIOR_ROUNDS = 8
 
 
-def elo_of(scores: np.ndarray) -> np.ndarray:
-    scores = np.clip(scores, 0.001, 0.999)
-    return 400 * np.log10(scores / (1 - scores))
-
-
 @dataclass(frozen=True)
 class Step:
     """Rounds to play, each by a point on its own next seed: so every point meets the same seeds."""
@@ -77,14 +72,6 @@ class Halving:
         if self.known is not None:
             variances[self.known] = 0
         return self.surface.fit(means, variances)
-
-    def interval(self, point: int) -> tuple[float | None, float | None, float | None]:
-        if not (rounds := self.rounds[point]):
-            return None, None, None
-        mean = self._sums[point] / rounds
-        error = 1.96 * math.sqrt(self._squares[point] - mean * self._sums[point] + 0.5) / rounds
-        elo, low, high = elo_of(np.array([mean, mean - error, mean + error])).tolist()
-        return elo, low, high
 
     def _survivors(self) -> np.ndarray:
         halved = self._halvings * self._received / self.budget

@@ -1,12 +1,12 @@
 """A belief about how Elo responds to each constant, updated from contrasts between two of its values.
 
-A response is a hill of some steepness and skew, plus a tilt that puts its peak in place. Hills come from a fixed
-list, each with its likelihood. The tilt is normal under each, and a Kalman filter follows it: it drifts as the
-other constants move, which stands for their interactions. So work and memory grow with the number of constants,
-not with its square, and not with the games.
+A response is a hill of some steepness and skew, plus a tilt that puts its peak in place. Hills come from a
+fixed list, each with its likelihood. The tilt is normal under each, and a Kalman filter follows it: it drifts
+as the other constants move, which stands for their interactions. So work and memory grow with the number of
+constants, not with its square, and not with the games.
 
-How steep hills tend to be, how many are flat or skewed, and how much constants interact is learnt from all the
-constants together.
+How steep hills tend to be, how many are flat or skewed, and how much constants interact is learnt from all
+the constants together.
 """
 
 import itertools
@@ -14,7 +14,8 @@ from functools import cache
 
 import numpy as np
 
-SCALE = 400 / np.log(10)
+from farm.stats.estimates import ELO
+
 GRID = np.linspace(-1, 1, 101)
 
 # The hills. Steepness is the Elo lost at a distance of 1, and the first is flat.
@@ -73,26 +74,35 @@ class Responses:
         self._grid_hills = _hills(GRID - origin[:, None])
         self._middle, self._trend = origin, np.zeros(len(origin))
         self._errors = np.array([16 / 8, 16.0])  # their squares and their number; two fair games vary by 1/8
+        self._unexplained = 0.0
         self._weigh()
 
     @property
     def noise(self) -> float:
         """The variance of one round, in Elo."""
-        return float((4 * SCALE) ** 2 * self._errors[0] / self._errors[1])
+        return float((4 * ELO) ** 2 * self._errors[0] / self._errors[1])
 
-    def learn(self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray) -> None:
-        """Takes in a batch. What it expects is taken off first, so that constants do not blur each other."""
+    def learn(
+        self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray, confusion: float
+    ) -> None:
+        """Takes in a batch. What it expects is taken off first, so that constants do not blur each other.
+
+        `confusion` is the share of the unexpected that the trials' signs do not cancel between constants.
+        """
         expected = np.diff(self.at(ends), axis=0)[0]
-        chances = (0.5 + 0.5 * np.tanh(signs @ expected / (2 * SCALE)))[trials]
-        errors = scores - chances
-        self._errors = NOISE_MEMORY * self._errors + (
-            errors @ errors + LEAST_VARIANCE * len(errors),
-            len(errors),
-        )
+        chances = (0.5 + 0.5 * np.tanh(signs @ expected / (2 * ELO)))[trials]
+        errors, rounds = scores - chances, len(scores)
+        by_trial = np.bincount(trials, errors, len(signs))
+        self._errors = NOISE_MEMORY * self._errors + (errors @ errors + LEAST_VARIANCE * rounds, rounds)
+        # Many rounds of one trial average away their luck, but not what the model has wrong about that trial.
+        unexplained = max(0, by_trial @ by_trial - errors @ errors) / rounds
+        self._unexplained = max(unexplained, NOISE_MEMORY * self._unexplained)
+        variance = (self.noise + confusion * (4 * ELO) ** 2 * self._unexplained) / rounds
         response = max(LEAST_RESPONSE, 4 * (chances * (1 - chances)).mean())  # lopsided trials say less
-        pulls = np.bincount(trials, errors, len(signs)) @ signs / len(errors)
         self._drift(ends.mean(axis=0))
-        self._observe(ends, expected + 4 * SCALE * pulls / response, self.noise / len(errors) / response**2)
+        self._observe(
+            ends, expected + 4 * ELO * (by_trial @ signs) / rounds / response, variance / response**2
+        )
         self._weigh()
 
     def at(self, positions: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""Averaged SPSA (Spall, 1992; Polyak and Juditsky, 1992): gradient steps on Fishtest's schedule, then their mean.
+"""Averaged SPSA (Spall, 1992; Polyak and Juditsky, 1992): the mean of gradient steps.
 
-It assumes nothing about the shape of the response, which makes it the second opinion to the default tuner.
+The schedule is Fishtest's. It assumes no shape for the response, which makes it a good second opinion.
 """
 
 import numpy as np
@@ -12,8 +12,8 @@ AVERAGED = 2 / 3  # the later part of the run
 # Fishtest's exponents and its delay.
 REACH_DECAY, GAIN_DECAY, DELAY = 0.101, 0.602, 0.1
 USUAL_BUDGET, USUAL_CONSTANTS = 5000, 8  # rounds
-LAST_REACH = 0.33
-LAST_GAIN = 0.002
+LAST_REACH = 0.32
+LAST_GAIN = 0.0018
 
 
 class Spsa(Tuner):
@@ -22,8 +22,8 @@ class Spsa(Tuner):
         self._position = self.origin
         self._sum, self._weight = np.zeros(len(space)), 0.0
         length, breadth = budget / USUAL_BUDGET, len(space) / USUAL_CONSTANTS
-        self._last_reach = min(0.5, LAST_REACH * length ** (-1 / 8) * breadth ** (1 / 4))
-        self._last_gain = LAST_GAIN * length**-0.6 * breadth**0.5
+        self._last_reach = min(self._widest, LAST_REACH * length ** (-1 / 8) * breadth ** (1 / 4))
+        self._last_gain = LAST_GAIN * length**-0.6 * min(breadth, 2) ** 0.75
 
     def best(self) -> np.ndarray:
         return self._sum / self._weight if self._weight else self._position
@@ -32,7 +32,7 @@ class Spsa(Tuner):
         return self.budget // BATCHES
 
     def _bracket(self) -> tuple[np.ndarray, np.ndarray]:
-        reach = min(0.7, self._last_reach * (self.budget / (self.proposed + 1)) ** REACH_DECAY)
+        reach = min(self._widest, self._last_reach * (self.budget / (self.proposed + 1)) ** REACH_DECAY)
         return np.maximum(-1, self._position - reach), np.minimum(1, self._position + reach)
 
     def _learn(self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray) -> None:

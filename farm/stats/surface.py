@@ -1,8 +1,8 @@
 """A smooth curve, or surface, through the scores of a sweep's grid.
 
-Each point's true score is a polynomial of its place plus a part of its own. How large each is, and how wavy the
-polynomial, is averaged over by the evidence. So a smooth response borrows strength from its neighbours, and one
-with no order is judged point by point.
+Each point's true score is a polynomial of its place plus a part of its own. How large each is, and how wavy
+the polynomial, is averaged over by the evidence. So a smooth response borrows strength from its neighbours,
+and one with no order is judged point by point.
 """
 
 import itertools
@@ -30,7 +30,7 @@ class Fit:
 
 
 class Surface:
-    """A place is a value's number in its constant's sorted list, so that uneven steps need no special care."""
+    """A place is a value's number in its constant's sorted list, so uneven steps need no special care."""
 
     def __init__(self, shape: Sequence[int]) -> None:
         self.shape = tuple(shape)
@@ -48,7 +48,7 @@ class Surface:
         )
 
     def fit(self, means: np.ndarray, variances: np.ndarray) -> Fit:
-        """From each point's mean score and the variance of that mean, which is infinite if it has not played."""
+        """From each point's mean score and the variance of that mean, infinite if it has not played."""
         terms, leads, own = self._terms, means - 0.5, OWN_PARTS[:, None] ** 2
         weights = 1 / (variances + own)  # by own part and point
         information = (terms.T * weights[:, None, :]) @ terms

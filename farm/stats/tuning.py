@@ -21,6 +21,9 @@ SMALLEST_BATCH = 32  # rounds
 FEWEST_BATCHES = 16  # a small budget gets smaller batches, since a tuner needs several steps
 FEWEST_TRIALS = 4  # in a batch
 COMMON_DESIGN = 16  # trials in a batch, unless there are more constants than that
+# How far a trial may lie from the tuner's centre. With many constants far off at once it is another bot,
+# whose best values are not ours, so the distance over all of them is limited as well as that of each.
+WIDEST, NARROWEST, FARTHEST = 0.55, 0.2, 2.15
 
 T = TypeVar("T")
 
@@ -102,6 +105,7 @@ class Tuner(ABC):
         self.origin = space.positions(space.start)
         self.responses = Responses(self.origin)  # tells which constants matter, whether or not it steers
         self.proposed = self.received = 0
+        self._widest = min(WIDEST, max(NARROWEST, FARTHEST / len(space) ** 0.5))
         self._design = max(COMMON_DESIGN, 1 << (len(space) - 1).bit_length())
         self._unused = np.zeros((0, len(space)))
 
@@ -119,7 +123,7 @@ class Tuner(ABC):
 
     def _learn(self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray) -> None:
         """`ends` are positions; `trials` and `scores` have an entry for each round that counts."""
-        self.responses.learn(ends, signs, trials, scores)
+        self.responses.learn(ends, signs, trials, scores, confusion=1 - len(signs) / self._design)
 
     def batches(self) -> Iterator[Batch]:
         """Proposals until the budget is spent. Each reflects what has been received when it is drawn."""
@@ -153,26 +157,33 @@ class Tuner(ABC):
 
 
 class Margins:
-    """Turns score margins into round scores with less noise than wins and losses have.
+    """Blends score margins into round scores, which then have less noise than wins and losses.
 
-    A margin counts by its rank in its batch, so a rout cannot swamp the rest. The ranks are scaled by how well
-    they have predicted the results, which keeps the tuner's figures in Elo.
+    A margin counts by its rank in its batch, so a rout cannot swamp the rest. Ranks are scaled by how well
+    they have predicted the results against that opponent. That keeps the tuner's figures in Elo, and gives no
+    credit for beating a hopeless opponent by more.
     """
 
-    MEMORY = 0.8  # per batch: margins shrink as the two sides draw together
+    MEMORY = 0.9  # per batch: margins shrink as the two sides draw together
+    SHARE = 0.6  # of the blend: it removes 84% of the noise that margins can, and the results keep a say
 
-    def __init__(self) -> None:
-        self._sums = np.zeros(2)
+    def __init__(self, opponents: int = 1) -> None:
+        self._sums = np.zeros((opponents, 2))
 
-    def scores(self, results: np.ndarray, margins: np.ndarray) -> np.ndarray:
-        counted = ~np.isnan(results)
-        margins, leads = margins[counted], results[counted] - 0.5
-        sizes = np.sort(np.abs(margins))
-        places = sizes.searchsorted(np.abs(margins), "left") + sizes.searchsorted(np.abs(margins), "right")
-        ranks = np.sign(margins) * places / max(1, len(sizes))
-        self._sums = self.MEMORY * self._sums + (ranks @ leads, ranks @ ranks)
-        if self._sums[0] <= 0:
-            return results
+    def scores(self, results: np.ndarray, margins: np.ndarray, opponents: np.ndarray | int = 0) -> np.ndarray:
         scores = results.copy()
-        scores[counted] = np.clip(0.5 + ranks * self._sums[0] / self._sums[1], 0, 1)
+        self._sums *= self.MEMORY
+        for opponent, sums in enumerate(self._sums):
+            rounds = ~np.isnan(results) & (opponents == opponent)
+            ranks, leads = _signed_ranks(margins[rounds]), results[rounds] - 0.5
+            sums += ranks @ leads, ranks @ ranks
+            if sums[0] > 0:
+                scores[rounds] += self.SHARE * (ranks * sums[0] / sums[1] - leads)
         return scores
+
+
+def _signed_ranks(margins: np.ndarray) -> np.ndarray:
+    sizes = np.abs(margins)
+    in_order = np.sort(sizes)
+    places = in_order.searchsorted(sizes, "left") + in_order.searchsorted(sizes, "right")
+    return np.sign(margins) * places / max(1, len(sizes))
