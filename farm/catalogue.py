@@ -51,7 +51,9 @@ class Catalogue:
 
         If they are to be played, they and the game are compiled now, so that an error is shown once.
         """
-        parts = [(spec, {}) if isinstance(spec, Version) else self._split(os.fspath(spec)) for spec in specs]
+        parts: list[tuple[str | Version, dict[str, str]]] = [
+            (spec, {}) if isinstance(spec, Version) else self._split(os.fspath(spec)) for spec in specs
+        ]
         with self.shelf() as shelf:
             wanted = [self._find(base, shelf) for base, _ in parts]
         bases = self._describe(wanted, playable)
@@ -143,8 +145,8 @@ class Catalogue:
             return _Wanted(base, base.code)
         named = shelf.names.get(base)
         if base in self.declared_bots and (named is None or named.kind == store.DECLARED):
-            path, overrides = split_overrides(self.declared_bots[base])
-            return _Wanted(Path(path), self._freeze(Path(path)), base, overrides)
+            file, overrides = split_overrides(self.declared_bots[base])
+            return _Wanted(Path(file), self._freeze(Path(file)), base, overrides)
         path = self.config.folder / os.path.expanduser(base)
         if named is not None:
             version = replace(shelf.version(named.version_id), label=base)

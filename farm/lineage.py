@@ -46,7 +46,9 @@ def _texts(code: Code) -> dict[str, list[str]]:
     """Each file's lines. The main file is under "", so that two main files are compared whatever their names."""
     texts = {"" if path == code.entry else path: _lines(content) for path, content in code.files.items()}
     return texts | (
-        {"(recipe)": [f"{key}: {value}" for key, value in code.recipe.items()]} if code.recipe else {}
+        {"(recipe)": [f"{key}: {value}" for key, value in code.recipe.items() if key != "constants"]}
+        if code.recipe
+        else {}
     )
 
 

@@ -26,7 +26,8 @@ class Table:
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         pads = [str.ljust if self.align[at : at + 1] == "l" else str.rjust for at in range(len(widths))]
         laid = [
-            "  ".join(pad(*cell) for pad, *cell in zip(pads, line, widths, strict=True)) for line in lines
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, line, widths, strict=True))
+            for line in lines
         ]
         return "\n".join(filter(None, [self.title, *(line.rstrip() for line in laid)]))
 

@@ -46,8 +46,12 @@ class Rounds:
 
     def cut(self, start: int, stop: int) -> "Rounds":
         starts = self.starts[start : stop + 1]
-        cut = {"seeds": self.seeds[start:stop], "line_ups": self.line_ups[start:stop]}
-        return replace(self, starts=starts - starts[0], roles=self.roles[starts[0] : starts[-1]], **cut)
+        seeds, line_ups, roles = (
+            self.seeds[start:stop],
+            self.line_ups[start:stop],
+            self.roles[starts[0] : starts[-1]],
+        )
+        return replace(self, seeds=seeds, line_ups=line_ups, starts=starts - starts[0], roles=roles)
 
     def joins(self, other: "Rounds") -> bool:
         alike = self.purpose == other.purpose and self.line_ups.shape[1] == other.line_ups.shape[1]

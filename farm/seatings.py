@@ -19,10 +19,10 @@ def seatings(roles: int, seats: int) -> np.ndarray:
     """
     if seats > EXACT_SEATS:
         shifts = range(roles if seats % roles else 1)
-        table = [
+        rotations = [
             (np.roll(np.arange(seats), turn) + shift) % roles for shift in shifts for turn in range(seats)
         ]
-        return np.array(table, np.int8)
+        return np.array(rotations, np.int8)
     table = [
         row
         for row in itertools.product(range(roles), repeat=seats)

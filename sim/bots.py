@@ -8,6 +8,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Protocol
 
 import numpy as np
+from numpy.random import mtrand
 
 from sim.constants import Value, layout
 from sim.contract import of_bot
@@ -28,8 +29,9 @@ class Compiled:
 
 def rng_offset(memory: np.dtype) -> int:
     """Where in a bot's memory its generator lies, or -1."""
-    field, offset, *_ = (memory.fields or {}).get("rng", (None, -1))
-    return offset if field == RNG else -1
+    return (
+        memory.fields["rng"][1] if memory.fields and "rng" in memory.fields and memory["rng"] == RNG else -1
+    )
 
 
 @dataclass
@@ -63,7 +65,7 @@ class PlainBot:
         self.tuple_type: type | None = None
 
     def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
-        self.tuple_type = self.tuple_type or namedtuple("Constants", constants)  # type: ignore[misc]
+        self.tuple_type = self.tuple_type or namedtuple("Constants", constants)
         return _PlainVisit(lambda: self.fresh(seat), seed, self.tuple_type(**constants))
 
 
@@ -82,10 +84,10 @@ class _Generators:
     def take(self) -> None:
         last, _Generators.holder = _Generators.holder, self
         if last is not self:
-            last._python, last._bits = random.getstate(), np.random.get_bit_generator()
+            last._python, last._bits = random.getstate(), mtrand.get_bit_generator()
             last._numpy = np.random.get_state(legacy=False)
             random.setstate(self._python)
-            np.random.set_bit_generator(self._bits)
+            mtrand.set_bit_generator(self._bits)
             np.random.set_state(self._numpy)
 
 

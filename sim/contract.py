@@ -19,12 +19,14 @@ A game may also define the names in `GAME_DEFAULTS`, and:
     facts(state, out)            fills a `FACTS` record: a number is a fact of the match, and an array of
                                  SEATS numbers a fact of each seat
     Conversation                 the protocol for bots that are other processes; see `sim.wire`
+    draw(state, canvas)          plain Python that draws a replay's frame; see `sim.canvas`
 
 A seat that is out by a fault does nothing from then on and ranks last. The match ends after the turn that
 leaves fewer than two seats in.
 
 A **bot** is a module that defines `act(view, memory, constants, action)`, with or without `@njit`, and may
 define the names in `BOT_DEFAULTS`. The action is zeroed before each turn, the memory before each match.
+A plain-Python `explain(view, memory, constants, action, canvas)` adds its notes and marks to replays.
 """
 
 from types import ModuleType

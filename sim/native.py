@@ -8,17 +8,21 @@ import ctypes
 import itertools
 import pickle
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numba
 from llvmlite.binding import address_of_symbol
 from numba.core import serialize
 from numba.core.bytecode import FunctionIdentity
+from numba.core.callconv import CPUCallConv
 from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.environment import Environment
+from numba.core.lowering import Lower
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
@@ -41,18 +45,42 @@ class Native:
         return sum(bit for symbol, bit in GENERATOR_SYMBOLS.items() if symbol in self.symbols)
 
 
+@contextmanager
+def _checking_bounds() -> Iterator[None]:
+    """Turns bounds checks on, and makes a failed one, or a division by zero, say at which line."""
+    lower, raise_, places = Lower.lower_inst, CPUCallConv.return_user_exc, []
+
+    def lower_inst(self: Any, instruction: Any) -> None:
+        places.append(instruction.loc)
+        try:
+            lower(self, instruction)
+        finally:
+            places.pop()
+
+    def return_user_exc(
+        self: Any, builder: Any, exc: Any, exc_args: Any = None, *rest: Any, **named: Any
+    ) -> None:
+        if places and exc in (IndexError, ZeroDivisionError) and exc_args and isinstance(exc_args[0], str):
+            exc_args = (f"{exc_args[0]}, at {Path(places[-1].filename).name}:{places[-1].line}",)
+        raise_(self, builder, exc, exc_args, *rest, **named)
+
+    changes = [(numba.config, "BOUNDSCHECK", True), (Lower, "lower_inst", lower_inst)]
+    with ExitStack() as undo:
+        for owner, name, value in [*changes, (CPUCallConv, "return_user_exc", return_user_exc)]:
+            undo.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        yield
+
+
 @global_compiler_lock
 def build(entry: Callable[..., int], bounds_checks: bool = False) -> Native:
     """Compiles an entry, and with it whatever it calls that this process has not compiled yet."""
     # Symbols are told apart by this counter. Code from two processes that shared a name would be merged on
     # loading, and one bot would run another's function.
     FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
-    before, numba.config.BOUNDSCHECK = numba.config.BOUNDSCHECK, True if bounds_checks else None
-    try:
+    with _checking_bounds() if bounds_checks else nullcontext():
         compiler = CFunc(entry, (SIGNATURE.args, SIGNATURE.return_type), {}, {})
         result = compiler._compiler.compile(SIGNATURE.args, SIGNATURE.return_type)
-    finally:
-        numba.config.BOUNDSCHECK = before
     library, name = result.library, result.fndesc.llvm_cfunc_wrapper_name
     address = library.get_pointer_to_function(name)
     module = library._final_module

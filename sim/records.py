@@ -8,7 +8,7 @@ import numpy as np
 Record: TypeAlias = Any
 
 
-class _Fields(np.void):
+class _Fields(np.void):  # type: ignore[misc]
     """Lets plain Python use fields as attributes, as compiled code does, even `size` or `round`."""
 
     def __getattribute__(self, name: str) -> Any:

@@ -167,7 +167,10 @@ class Table:
     @contextmanager
     def _catching(self) -> Iterator[None]:
         """Collects what compiled code raises, which numba can only report as unraisable."""
-        before, sys.unraisablehook = sys.unraisablehook, lambda raised: self._note(raised.exc_value)
+        before, sys.unraisablehook = (
+            sys.unraisablehook,
+            lambda raised: self._note(raised.exc_value or SystemError()),
+        )
         try:
             yield
         finally:

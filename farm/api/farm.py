@@ -1,5 +1,19 @@
 """`Farm`: each of its methods is a function in a neighbouring module, which takes the farm first."""
 
+from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
+from farm.api.compare import ablate, compare
+from farm.api.history import resume, run, runs, stop
+from farm.api.imports import import_
+from farm.api.league import league
+from farm.api.machine import down, up
+from farm.api.matches import play
+from farm.api.own_game import check, new_game
+from farm.api.pages import report, serve
+from farm.api.replays import matches, replay
+from farm.api.results import results, write_results
+from farm.api.sweep import sweep
+from farm.api.tournament import ratings, tournament
+from farm.api.tune import tune
 from farm.api.workspace import Workspace
 
 
@@ -10,17 +24,38 @@ class Farm(Workspace):
     ...     print(farm.tournament("pacman", "routes", "greedy", games=200))
     """
 
-    from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
-    from farm.api.compare import ablate, compare
-    from farm.api.history import resume, run, runs, stop
-    from farm.api.imports import import_
-    from farm.api.league import league
-    from farm.api.machine import down, up
-    from farm.api.matches import play
-    from farm.api.own_game import check, new_game
-    from farm.api.pages import report, serve
-    from farm.api.replays import matches, replay
-    from farm.api.results import results, write_results
-    from farm.api.sweep import sweep
-    from farm.api.tournament import ratings, tournament
-    from farm.api.tune import tune
+    tournament = tournament
+    compare = compare
+    sweep = sweep
+    tune = tune
+    ablate = ablate
+    league = league
+    play = play
+
+    games = games
+    versions = versions
+    add = add
+    show = show
+    diff = diff
+    export = export
+    retire = retire
+    new_bot = new_bot
+    new_game = new_game
+    check = check
+
+    runs = runs
+    run = run
+    resume = resume
+    stop = stop
+
+    ratings = ratings
+    matches = matches
+    results = results
+    write_results = write_results
+    import_ = import_
+    replay = replay
+    report = report
+    serve = serve
+
+    up = up
+    down = down

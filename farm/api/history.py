@@ -96,7 +96,8 @@ class RunDetails(RunRow, Result):
             f"Run {self.run}, {self.state}: {self.kind} of {self.title} at {self.game}, seed {self.seed}"
         ]
         lines.append(
-            f"{self.games:,} games in {duration(self.seconds)} ({self.core_seconds / 3600:.2f} core-hours), started {self.started} UTC"
+            f"{self.games:,} games in {duration(self.seconds)} ({self.core_seconds / 3600:.2f} core-hours), "
+            f"started {self.started} UTC"
         )
         if self.state in (queries.STOPPED, "dead"):
             lines.append(f"To go on: farm resume {self.run}")
@@ -142,7 +143,8 @@ def stop(farm: Workspace, run: int) -> Done:
             row = find_run(connection, run, whole=False)
         if state_of(row) != queries.RUNNING:
             return Done(
-                message=f"Run {run} stopped after {row.games:,} games. To go on: farm resume {run}{farm.database_option}"
+                message=f"Run {run} stopped after {row.games:,} games. "
+                f"To go on: farm resume {run}{farm.database_option}"
             )
         time.sleep(0.05)
     host, pid = row.driver.split()[:2]

@@ -47,7 +47,7 @@ def up(
     join: str | None = None,
     token_file: str | os.PathLike | None = None,
 ) -> Up:
-    """Starts Ray and loads its workers, to stay until `down`. It listens beyond loopback only given `host` or `join`."""
+    """Starts Ray and its workers, until `down`. It listens beyond loopback only given `host` or `join`."""
     check({"workers": workers})
     if join and not (token_file or os.environ.get("RAY_AUTH_TOKEN")):
         raise InputError(

@@ -133,7 +133,8 @@ class Setup:
             )
         if rules and self.game.rules not in rules:
             self.farm.progress.say(
-                f"The rules of {self.game.name} have changed, so this starts a new pool: earlier matches are not rated with it."
+                f"The rules of {self.game.name} have changed, so this starts a new pool: "
+                "earlier matches are not rated with it."
             )
         return self.drive(experiment, run_id, driver)
 

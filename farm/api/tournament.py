@@ -74,9 +74,10 @@ def ratings(
     split: Sequence[str] | str = (),
     of: str | None = None,
     means: bool = False,
+    rules: str | None = None,
 ) -> Standings:
     """Elo over all the stored matches of one pool, or over those whose facts are as `where` says."""
-    pool_id, notes = farm.find_pool(game, preset, options)
+    pool_id, notes = farm.find_pool(game, preset, options, rules)
     with farm.database_to_read.read() as connection:
         shelf = Shelf(connection, game)
         played = outcomes.read(connection, pool_id) if pool_id else outcomes.Outcomes.empty()

@@ -12,7 +12,7 @@ from db.database import MEMORY, Database
 from farm import store
 from farm.catalogue import Catalogue
 from farm.config import Config
-from farm.errors import InputError
+from farm.errors import InputError, unknown
 from farm.games import Game
 from farm.runner.progress import Progress
 from farm.versions import changes, spell_all
@@ -79,23 +79,30 @@ class Workspace:
         return Game.load(name, config)
 
     def find_pool(
-        self, game: str, preset: str | None = None, options: Mapping[str, Value | str] | None = None
+        self,
+        game: str,
+        preset: str | None = None,
+        options: Mapping[str, Value | str] | None = None,
+        rules: str | None = None,
     ) -> tuple[int | None, list[str]]:
         """The id of a game's pool, if it is stored, and notes on its other pools. No stored code is run."""
-        pool = self._game(game, self.config).pool(preset, options)
         with self.database_to_read.read() as connection:
             rows = queries.all_pools(connection, game)
+            by_rules = {row.rules: row.id for row in rows}
+            if rules is not None and rules not in by_rules:
+                raise unknown("stored rules", rules, by_rules)
+            earlier = None if rules is None else store.load_pool(connection, by_rules[rules]).game
+        pool = (earlier or self._game(game, self.config)).pool(preset, options)
         others = [
-            spell_all(changes(pool.options, row.options))
+            f"--option {spell_all(changes(pool.options, row.options))}"
             if row.rules == pool.game.rules
-            else f"rules {row.rules}"
+            else f"--rules {row.rules}"
             for row in rows
             if row.hash != pool.hash
         ]
-        notes = [
-            f"Not counted, being other pools of {game}: {'; '.join(filter(None, others)) or 'the default'}."
-        ]
-        return next((row.id for row in rows if row.hash == pool.hash), None), notes if others else []
+        listed = "; ".join("no preset" if one == "--option " else one for one in dict.fromkeys(others))
+        notes = [f"Not counted, being other pools of {game}: {listed}"] if others else []
+        return next((row.id for row in rows if row.hash == pool.hash), None), notes
 
     def on_close(self, closer: Callable[[], None]) -> None:
         if closer not in self._closers:

@@ -31,7 +31,10 @@ def fork_until_started(as_json: bool) -> Callable[[int, str], None]:
         with open(os.devnull) as nothing, open(log, "w") as output:
             for standard, file in enumerate((nothing, output, output)):
                 os.dup2(file.fileno(), standard)
-        text = f"Run {run} goes on in the background, writing to {log}\nSee it with `farm runs {run}{database_option}`; end it with `farm stop {run}{database_option}`."
+        text = (
+            f"Run {run} goes on in the background, writing to {log}\n"
+            f"See it with `farm runs {run}{database_option}`; end it with `farm stop {run}{database_option}`."
+        )
         os.write(
             telling,
             (json.dumps({"run": run, "pid": os.getpid(), "log": str(log)}) if as_json else text).encode(),

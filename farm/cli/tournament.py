@@ -59,11 +59,21 @@ def ratings(
         str | None, Option(metavar="VERSION", help="Only its matches, with the facts of its seat.")
     ] = None,
     means: Annotated[bool, Option("--means", help="Show each version's mean of each seat's facts.")] = False,
+    rules: Annotated[
+        str | None, Option(metavar="ID", help="Rate the pool under these earlier rules.")
+    ] = None,
     **settings: Any,
 ) -> "Result":
     """Rate every version on all the stored matches of a pool."""
     return farm.ratings(
-        game, read_anchors(anchor), where=where or (), split=split or (), of=of, means=means, **settings
+        game,
+        read_anchors(anchor),
+        where=where or (),
+        split=split or (),
+        of=of,
+        means=means,
+        rules=rules,
+        **settings,
     )
 
 

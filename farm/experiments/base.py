@@ -104,7 +104,11 @@ class Experiment(ABC, Generic[C]):
     def announce(self) -> str:
         """One line for the start of the run: what it plays, and about what Elo difference it can detect."""
 
-    def attach(self, catalogue: "Catalogue", games: int, is_hopeless: Callable[["Version"], bool]) -> None:  # noqa: B027
+    def expected_games(self) -> float:
+        """How many it now expects to play in all."""
+        return self.games
+
+    def attach(self, catalogue: "Catalogue", games: int, is_hopeless: Callable[["Version"], bool]) -> None:
         """Called before `play`, for an experiment that is not repeatable. `games` are those it has played before."""
 
     def keep(self, conclusion: C, catalogue: "Catalogue") -> C:

@@ -125,6 +125,18 @@ class Compare(Experiment[Comparison]):
             return f"{pair}."
         return f"{pair}, {self.games:,} games. It can tell a gain of about {detectable(self.games / factor):.0f} Elo."
 
+    def expected_games(self) -> float:
+        """Until the ratio reaches a bound, drifting as it has so far or else wandering as in a close call."""
+        if self.fixed:
+            return self.games
+        bound, stands = self._test.bound, min(abs(self._llr), self._test.bound)
+        wandering = (
+            (1 - (stands / bound) ** 2) * self._test.typical_games() * rounds_a_duel(self.against) ** 2
+        )
+        return min(
+            self.games, self._games + min(wandering, self._games * (bound - stands) / max(stands, 1e-9))
+        )
+
     def play(self, session: Session) -> None:
         each = rounds_a_duel(self.against)
         left, sides = -(-session.dealer.rounds_for(self.games) // each), [self.new, self.old]

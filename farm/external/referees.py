@@ -197,9 +197,9 @@ class RefereeArena:
             if not culprits:
                 raise
             report = Report.by_rank([0] * seats, [False] * seats)
-        if culprits and not any(report.failed[seat] for seat in culprits):  # it missed what we did to them
-            report.failed = [failed or seat in culprits for seat, failed in enumerate(report.failed)]
-            places = [rank + seats * (seat in culprits) for seat, rank in enumerate(report.ranks)]
+        report.failed = [failed or seat in culprits for seat, failed in enumerate(report.failed)]
+        if any(report.failed):  # as on a simulator, a seat that failed ranks below all that did not
+            places = [rank + seats * failed for rank, failed in zip(report.ranks, report.failed, strict=True)]
             report.ranks = Report.by_rank(places, report.failed).ranks
         faults = {}
         for seat in (seat for seat in range(seats) if report.failed[seat]):

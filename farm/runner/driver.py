@@ -169,11 +169,12 @@ class Driver(Witness, Generic[C]):
         rate = dispatcher.matches_played / elapsed
         if elapsed < 10 * (dispatcher.seconds_per_match or 0) or elapsed < 2 * ESTIMATE_AFTER_SECONDS:
             rate = dispatcher.fleet.size / max(dispatcher.seconds_per_match or 0, 1e-6)  # too early to count
-        planned = self.experiment.games if self.experiment.games < UNLIMITED else None
-        limits = [max(0, planned - self.games) / rate] if planned else []
+        expected = self.experiment.expected_games()
+        planned = self.experiment.games if expected == self.experiment.games < UNLIMITED else None
+        limits = [max(0, expected - self.games) / rate] if expected < UNLIMITED else []
         limits += [max(0, self.budget - self.run.seconds - elapsed)] if self.budget else []
         left = min(limits, default=None)
         if not self._estimated and left is not None and elapsed > ESTIMATE_AFTER_SECONDS:
             self._estimated = True
-            self.progress.say(f"Expected to take up to about {duration(elapsed + left)}.")
+            self.progress.say(f"Expected to take about {duration(elapsed + left)}.")
         self.progress.show(self.games, planned, rate, left, self._standings, self._headline)

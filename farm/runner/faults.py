@@ -31,7 +31,8 @@ class _Account:
 
     def __str__(self) -> str:
         kinds = ", ".join(f"{count} {status.word}" for status, count in self.faults.most_common())
-        return f"{self.name} failed in {self.faults.total()} of {self.seats} games ({kinds}). The first time:\n{self.example}"
+        total = f"{self.name} failed in {self.faults.total()} of {self.seats} games ({kinds})."
+        return f"{total} The first time:\n{self.example}"
 
 
 class Faults:

@@ -158,7 +158,7 @@ class Recorder:
         version_ids[used] = [ids.get(version.hash) or saved[version.hash] for version in versions]
         in_process = np.ones(len(rounds.versions), bool)
         in_process[used] = [version.code.recipe is None for version in versions]
-        by_the_clock = np.isin(results.seats["status"], (Status.TIMEOUT, Status.MEMORY)).any(axis=1)
+        by_the_clock = np.isin(results.seats["status"], (Status.TIMEOUT, Status.MEMORY)).sum(axis=1)
         return matches.RoundBlock(
             pool_id=ids[rounds.pool.hash],
             purpose=rounds.purpose.value,

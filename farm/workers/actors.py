@@ -85,6 +85,7 @@ class Actors:
 
     def __init__(self, terms: Terms, connect: Callable[[], None], count: int | None, keep: bool) -> None:
         self.terms, self.count, self.keep = terms, count, keep
+        self.size = count or 1
         self._release = release()
         self._actors: dict[str, Actor] = {}
         self._failures = Counter[str]()
@@ -97,11 +98,6 @@ class Actors:
         if self._error:
             raise self._error
         return [actor for actor in list(self._actors.values()) if self._is_ready(actor)]
-
-    @property
-    def size(self) -> int:
-        """How many workers there are or soon will be."""
-        return len(self._actors)
 
     def close(self) -> None:
         self._closing.set()
@@ -138,6 +134,7 @@ class Actors:
 
     def _muster(self, ray: Any, worker: Any, nodes: list[dict]) -> None:
         places = _places(nodes, self.count)
+        self.size = len(places)
         for name in self._actors.keys() - places.keys():
             del self._actors[name]
         for name, node in places.items():

@@ -71,7 +71,7 @@ class Link:
 
 
 def check_reachable(address: str) -> tuple[str, str]:
-    """Returns this machine's own host as the cluster sees it, and the address in numbers. Ray would retry for minutes."""
+    """Fails sooner than Ray would. Returns this machine's host as seen from there, and the address in numbers."""
     host, _, port = address.rpartition(":")
     if "://" in address or not host or not port.isdigit() or int(port) > 65535:
         raise InputError(f"{address!r} is not a cluster's address; write HOST:PORT")

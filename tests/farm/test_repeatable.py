@@ -70,7 +70,8 @@ def test_a_bot_cannot_alter_the_game_through_its_view(toy):
 def test_a_bot_is_not_given_the_games_seed(toy):
     local = Local("race")
     Path("bot.py").write_text(
-        "from sim import RNG, record\nMEMORY = record(rng=RNG)\ndef act(view, memory, constants, action):\n    action.stride = memory.rng.state % 1000\n"
+        "from sim import RNG, record\nMEMORY = record(rng=RNG)\n"
+        "def act(view, memory, constants, action):\n    action.stride = memory.rng.state % 1000\n"
     )
     told = local.play(["bot.py", "bot.py"], range(200)).seats["score"] // 3
     assert abs(np.corrcoef(told[:, 0], range(200))[0, 1]) < 0.25

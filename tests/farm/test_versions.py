@@ -48,6 +48,8 @@ def test_an_edit_to_the_game_is_played_at_once_in_a_new_pool(toy, cli):
     after = cli("play", "race", "even", "--game-seed", 1, "--workers", 0, "--json")
     assert after.json["seats"][0]["score"] == -before["seats"][0]["score"]
     assert "new pool" in after.err
+    [note] = cli("ratings", "race", "--json").json["notes"]
+    assert cli("ratings", "race", *note.split()[-2:]).code == 0
 
 
 def test_a_bot_may_have_its_own_sim_db_and_data_file(toy, farm):
