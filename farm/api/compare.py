@@ -1,5 +1,6 @@
 """Comparisons and ablations."""
 
+import itertools
 import math
 import time
 from collections.abc import Sequence
@@ -119,11 +120,16 @@ def _time_turns(session: Session, new: Version, old: Version) -> tuple[float, fl
 
 
 def _next_value(tried: dict[float, float]) -> float:
-    """Where the line through the two nearest trials reaches equal time; from one trial, in proportion."""
+    """Where a line reaches equal time: between two trials either side of it, or else through the nearest."""
+    for (low, low_gap), (high, high_gap) in itertools.pairwise(sorted(tried.items())):
+        if low_gap * high_gap < 0:
+            return low + (high - low) * min(max(low_gap / (low_gap - high_gap), 0.15), 0.85)
     (value, gap), *others = sorted(tried.items(), key=lambda item: abs(item[1]))
     value, slope = max(value, 1e-9) if value else 1.0, 1.0
     if others and others[0][0] > 0 and others[0][0] != value:
-        slope = min(max((others[0][1] - gap) / math.log(others[0][0] / value), 0.1), 20)
+        slope = min(max(abs((others[0][1] - gap) / math.log(others[0][0] / value)), 0.1), 20)
+    if tried[max(tried)] < tried[min(tried)]:  # a threshold for pruning costs less as it rises
+        slope = -slope
     return value * math.exp(min(max(-gap / slope, -5), 5))
 
 

@@ -9,7 +9,7 @@ from farm.experiments.base import UNLIMITED, Conclusion, Experiment, OutOfTime, 
 from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel
 from farm.result import Block, per_turn
 from farm.seeds import Purpose
-from farm.stats.estimates import LEVELS, PAIR_SCORES, Estimate, detectable
+from farm.stats.estimates import PAIR_SCORES, Estimate, detectable
 from farm.stats.sequential import Test
 from farm.versions import Version, spell_all
 
@@ -161,7 +161,7 @@ class Compare(Experiment[Comparison]):
     def conclude(self) -> Comparison:
         tally = self._tally
         found = tally.estimate(wary=False)
-        if not self.fixed and tally.duels and not tally.is_copies:
+        if not self.fixed and tally.duels and not tally.is_copies and not self._is_blind():
             found = self._test.estimate(tally.sample, tally.scale, self._llr)
         verdict, reason = self._verdict(found)
         counts = dict(sorted((dict.fromkeys(PAIR_SCORES, 0) | tally.counts).items()))
@@ -214,6 +214,10 @@ class Compare(Experiment[Comparison]):
         only_copies = self._tally.is_copies and self._tally.duels >= ENOUGH_COPIES * max(1, len(self.against))
         return abs(self._llr) >= self._test.bound or self._rejected_on_margin or only_copies
 
+    def _is_blind(self) -> bool:
+        """Lopsided opponents can show a gain, but not that there is none."""
+        return self._tally.scale.is_lopsided and self._llr < self._test.bound
+
     def _verdict(self, found: Estimate) -> tuple[str, str]:
         new, old, (elo0, elo1) = self.new.name, self.old.name, self.bounds
         if self._tally.is_copies:
@@ -231,6 +235,11 @@ class Compare(Experiment[Comparison]):
                 f"Better: {new} is stronger than {old}."
                 if elo0 >= 0
                 else f"Better: {new} is no more than {-elo0:g} Elo weaker than {old}, if at all.",
+            )
+        if self._finished and not self.fixed and self._is_blind() and found.high >= elo1:
+            return (
+                INCONCLUSIVE,
+                "Inconclusive: these opponents cannot tell the two apart. Choose closer ones.",
             )
         if worse and self._finished:
             return NOT_BETTER, f"Not better: {new} " + (
@@ -254,9 +263,9 @@ class Compare(Experiment[Comparison]):
             notes.append(
                 "All rounds scored alike, so the interval is only a bound on outcomes that were not seen."
             )
-        if (level := tally.scale.level) is not None and not LEVELS[0] < level < LEVELS[1]:
+        if tally.scale.is_lopsided:
             notes.append(
-                f"Both score about {level:.0%} against these opponents, who so tell them apart poorly."
+                f"Both score about {tally.scale.level:.0%} against these opponents, who so tell them apart poorly."
             )
         if not self.pool.game.paired:
             notes.append(

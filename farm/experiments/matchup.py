@@ -105,6 +105,6 @@ class Tally:
     def estimate(self, confidence: float = 0.95, wary: bool = True) -> Estimate:
         """For a number of duels that was fixed in advance. Unless `wary`, Fishtest's figures wherever they hold."""
         sample = self.sample
-        if self.is_copies or not self.duels:
+        if self.is_copies or self.scale.is_saturated or not self.duels:
             return Estimate(0.0, elo_of(0), elo_of(1), 0.5)
         return fixed(sample, self.scale, confidence, wary or sample.unusual == 0 or self.duels < FEW_DUELS)

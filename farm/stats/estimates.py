@@ -44,7 +44,7 @@ class Scale:
     def elo(self, score: float) -> float:
         if self.level is None:
             return elo_of(score)
-        return elo_of(self._level + score - 0.5) - elo_of(self._level - score + 0.5)
+        return elo_of(self.level + score - 0.5) - elo_of(self.level - score + 0.5)
 
     def score(self, elo: float) -> float:
         odds = math.exp(elo / ELO)
@@ -54,6 +54,16 @@ class Scale:
         return 0.5 + 2 * (odds - 1) * spread / (
             odds + 1 + math.sqrt((odds + 1) ** 2 - 4 * spread * (odds - 1) ** 2)
         )
+
+    @property
+    def is_lopsided(self) -> bool:
+        """Both nearly always win, or lose. `score` then overstates a gain, so that a test still ends."""
+        return self.level is not None and not LEVELS[0] < self.level < LEVELS[1]
+
+    @property
+    def is_saturated(self) -> bool:
+        """Both all but always win, or lose, which they might at any distance from each other."""
+        return self.level is not None and not 2 * EXTREME < self.level < 1 - 2 * EXTREME
 
     @property
     def _level(self) -> float:

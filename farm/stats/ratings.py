@@ -62,8 +62,10 @@ def rate(
         else played
     )
     centre = (group[:, None] == group) / np.bincount(group)[group]
-    strengths, model = _fit(fitted, centre)
-    meat, seeds, games = _clustered(seating, ranks, clusters, strengths)
+    strengths, information = _fit(fitted, centre)
+    model = np.linalg.inv(information + centre) - centre
+    meat, shared_seeds, games = _clustered(seating, ranks, clusters, strengths)
+    seeds = shared_seeds.diagonal()
 
     elo, reference = ELO * strengths, np.zeros((versions, versions))
     for shared in {group[index] for index in anchors or {}}:
@@ -73,12 +75,31 @@ def rate(
     contrast = np.eye(versions) - reference
     leverage = contrast @ model
     by_model, by_seeds = (leverage * contrast).sum(axis=1), (leverage @ meat * leverage).sum(axis=1)
-    # Where every seed comes out alike, the seeds show no spread at all: allow for one more that does not.
-    by_seeds = np.maximum(by_seeds, 2 * by_model / np.maximum(seeds, 1))
     seeds_behind = np.minimum(seeds, np.where(reference.any(axis=1), reference @ seeds, np.inf))
+    through_links = _effective_seeds(leverage, information, np.minimum(shared_seeds, wins + wins.T + draws))
+    seeds_behind = np.minimum(seeds_behind, np.round(through_links / max(seating.shape[1] - 1, 1)))
+    # Where every seed comes out alike, the seeds show no spread at all: allow for one more that does not.
+    by_seeds = np.maximum(by_seeds, 2 * by_model / np.maximum(seeds_behind, 1))
     variance = np.where(padded | (seeds_behind < FEW_SEEDS), np.maximum(by_model, by_seeds), by_seeds)
     half = stdtrit(np.maximum(seeds_behind - 1, 2), 0.975) * ELO * np.sqrt(np.maximum(variance, 0))
     return Ratings(elo, elo - half, elo + half, games, seeds, group, padded, ELO**2 * model, wins, draws)
+
+
+def _effective_seeds(leverage: np.ndarray, information: np.ndarray, pair_seeds: np.ndarray) -> np.ndarray:
+    """How many seeds each rating really rests on (Satterthwaite, 1946).
+
+    A version with thousands of seeds may hang on the few that join its part of the pool to the rest. The fit
+    passes through such a link, so its residuals vanish and the sandwich does not see its error.
+    """
+    variance = (leverage @ information * leverage).sum(axis=1)
+    weights = information**2 / np.maximum(pair_seeds, 1)
+    np.fill_diagonal(weights, 0)
+    # Over pairs of versions, the sum of weight * (one's leverage - the other's) ** 4, expanded into products.
+    square = leverage**2
+    fourths = square * (
+        square * weights.sum(axis=1) - 4 * leverage * (leverage @ weights) + 3 * square @ weights
+    )
+    return variance**2 / np.maximum(fourths.sum(axis=1), np.finfo(float).tiny ** 0.5)
 
 
 def _by_size(labels: np.ndarray) -> np.ndarray:
@@ -97,7 +118,7 @@ def _padding(pairings: np.ndarray, seats: int) -> Rankings:
 
 
 def _fit(rankings: Rankings, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Newton's method, halving any step that loses. Returns the strengths and their covariance.
+    """Newton's method, halving any step that loses. Returns the strengths and the information matrix.
 
     Adding `centre`, which averages within each group, fills the directions that no result can settle.
     """
@@ -106,7 +127,7 @@ def _fit(rankings: Rankings, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray
     for _ in range(NEWTON_STEPS):
         step = np.linalg.solve(information + centre, gradient)
         if step @ gradient < 1e-12 * (1 + abs(likelihood)):
-            return strengths + step, np.linalg.inv(information + centre) - centre
+            return strengths + step, information
         step *= min(1, LONGEST_STEP * len(step) / np.abs(step).max())
         while (found := rankings.derivatives(strengths + step))[0] < likelihood - 1e-13 * abs(likelihood):
             step /= 2
@@ -117,11 +138,11 @@ def _fit(rankings: Rankings, centre: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _clustered(
     seating: np.ndarray, ranks: np.ndarray, clusters: np.ndarray, strengths: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """The covariance of the gradient as the seeds show it, and each version's seeds and games."""
+    """The covariance of the gradient as the seeds show it, the seeds of each two versions, and their games."""
     from scipy.sparse import csr_array
 
     size, count = len(strengths), 0
-    meat, seeds, games = np.zeros((size, size)), np.zeros(size, int), np.zeros(size, int)
+    meat, seeds, games = np.zeros((size, size)), np.zeros((size, size), int), np.zeros(size, int)
     for matches in whole_clusters(clusters):
         results, rows = Rankings.of(seating[matches], ranks[matches])
         distinct, cluster = np.unique(clusters[matches], return_inverse=True)
@@ -130,7 +151,8 @@ def _clustered(
         residuals = results.residuals(strengths)[rows[match], place]
         sums = csr_array((residuals, (cluster[match], versions[match, place])), shape=(len(distinct), size))
         meat += (sums.T @ sums).toarray()
-        seeds += np.bincount(sums.indices, minlength=size)
+        present = csr_array((np.ones(sums.nnz, int), sums.indices, sums.indptr), shape=sums.shape)
+        seeds += (present.T @ present).toarray()
         count += len(distinct)
         in_order = np.sort(results.versions, axis=1)
         once = np.diff(in_order, axis=1, prepend=-1) > 0  # a version in two seats plays one game

@@ -110,6 +110,8 @@ class Test:
         los = 1 - chance_of_higher(0.5)
         if sample.unusual == 0:  # nothing varied, so the stop selected nothing
             elo, low, high, los = astuple(fixed(sample, scale, wary=True))
+        if llr >= self.bound and self.elo0 >= 0:  # with no gain, it accepts at most this often at all
+            los = max(los, 1 - self.errors)
         if self.errors <= 2 * TAIL:
             # The verdict spends up to 5% on one side of a bound. For the interval to agree with it and still
             # cover 95%, next to each bound the tail on the other side is made that much smaller.

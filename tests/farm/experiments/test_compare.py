@@ -149,6 +149,21 @@ def test_the_margin_rejects_sooner_and_never_accepts(toy, farm):
     assert (by_margin.verdict, by_margin.games) == ("better", plain.games)
 
 
+@pytest.mark.parametrize(
+    ("cost", "start", "equal"),
+    [(lambda effort: 1 + 1000 / (1 + effort), 50, 300), (lambda effort: 20 + 1.3**effort, 4, 10)],
+    ids=["falling", "exponential"],
+)
+def test_equal_cpu_sets_a_cost_of_any_shape(toy, farm, monkeypatch, cost, start, equal):
+    monkeypatch.setattr(
+        "farm.api.compare._time_turns", lambda _, *sides: [cost(one.constants["effort"]) for one in sides]
+    )
+    found = farm.compare(
+        "race", f"fast:effort={start}", f"slow:effort={equal}", equal_cpu="effort", workers=0
+    )
+    assert farm.show("race", found.new.version).constants["effort"] == pytest.approx(equal, rel=0.04)
+
+
 def test_equal_cpu_sets_the_cost_constant(toy, farm, monkeypatch):
     monkeypatch.setattr(
         "farm.api.compare._time_turns",
@@ -197,3 +212,10 @@ def test_ablate_finds_what_each_switch_is_worth(toy, farm, game):
     )
     assert sprint.low < direct.elo < sprint.high
     assert sprint.high - sprint.low > 1.05 * (direct.high - direct.low)
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_opponents_that_both_always_beat_prove_nothing(toy, farm, fixed):
+    Path("weak.py").write_text(STEADY.format(-9))
+    found = farm.compare("race", "fast", "slow", against=["weak.py"], games=8000, fixed=fixed, workers=0)
+    assert (found.verdict, found.low < -100, found.high > 100) == ("inconclusive", True, True)

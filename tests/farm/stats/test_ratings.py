@@ -144,3 +144,15 @@ def test_a_seats_advantage_is_found_and_none_is_invented():
     _, low, high = seat_scores(np.tile(np.arange(4), (4000, 1)), ranks, np.arange(4000) // 4).T
     assert (low > 0.5).tolist() == [True, False, False, False]
     assert (high < 0.5).tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize("bridge", [1, 3, 10])
+def test_two_busy_groups_joined_by_a_few_seeds_are_covered(bridge):
+    random, covered = np.random.default_rng(bridge), []
+    tables = np.repeat([[0, 1], [2, 3], [1, 2]], [200, 200, bridge], axis=0)
+    for _ in range(200):
+        strengths = random.normal(0, 0.5, 4)
+        rated = rate(*simulate(random, strengths, tables, np.arange(len(tables))), 4)
+        truth = ELO * (strengths - strengths.mean())
+        covered += [(rated.low < truth) & (truth < rated.high)]
+    assert np.mean(covered) >= 0.93

@@ -89,3 +89,10 @@ def test_the_margin_sees_a_shift_that_results_hardly_show():
     columns = [np.stack([np.ones(300), (pairs > 0).mean(axis=1), pairs.mean(axis=1)]) for pairs in margins]
     worse, better = (Test().margin_llr(one @ one.T, Scale()) for one in columns)
     assert worse < -Test().bound < Test().bound < better
+
+
+def test_an_acceptance_on_a_few_decisive_rounds_is_likely_superior():
+    sample = pentanomial([0, 0, 140, 0, 5])
+    llr = Test().llr(sample, Scale())
+    assert llr >= Test().bound
+    assert Test().estimate(sample, Scale(), llr).los >= 0.95
