@@ -12,8 +12,8 @@ from farm.stats.tuning import LAG, run_ahead
 
 CANDIDATES = 16
 FIRST_PROBLEM = 1_000_000  # settings were chosen on problems numbered from 0
-OUR_RUNS, EQUAL_RUNS = 800, 40_000
-OUR_GAMES = {"unordered": (2048, 4096, 8192), "smooth": (512, 2048, 8192)}
+OUR_RUNS, EQUAL_RUNS = {"unordered": 2400, "smooth": 400}, 40_000
+OUR_GAMES = {"unordered": (4096, 8192), "smooth": (1024, 4096)}
 EQUAL_GAMES = (8192, 16384)
 
 
@@ -48,8 +48,8 @@ def our_regret(family: str, games: int, problem: int) -> float:
 
 
 def rows() -> Iterator[Row]:
-    problems = range(FIRST_PROBLEM, FIRST_PROBLEM + OUR_RUNS)
     for family, budgets in OUR_GAMES.items():
+        problems = range(FIRST_PROBLEM, FIRST_PROBLEM + OUR_RUNS[family])
         ours = {
             games: float(np.mean([our_regret(family, games, one) for one in problems])) for games in budgets
         }

@@ -20,7 +20,7 @@ FIRST_PROBLEM = 1_000_000  # settings were chosen on problems with lower numbers
 SIZES = (1, 4, 8, 16)
 OUR_GAMES = (500, 1000, 5000, 20_000)
 TPE_TRIALS = 100
-CMA_SIGMA, CMA_POPULATION, CMA_GAMES = 0.4, 16, 32
+CMA_SIGMA, CMA_POPULATION, CMA_GAMES = 0.4, 64, 16  # the best of thirteen settings
 
 
 def tpe(problem: Problem, games: int) -> np.ndarray:

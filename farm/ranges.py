@@ -170,7 +170,9 @@ def _fields(line: str) -> list[str]:
 
 
 def _parameter(version: Version, fields: list[str]) -> Range:
-    typed = len(fields) == OPENBENCH_FIELDS and fields[1].lower() in ("int", "float")
+    typed = len(fields) == OPENBENCH_FIELDS
+    if typed and fields[1].lower() not in ("int", "float"):
+        raise InputError(f"the second of seven fields is {fields[1]!r}, not int or float; write {LINE_FORMS}")
     if len(fields) != FISHTEST_FIELDS and not typed:
         raise InputError(f"this has {len(fields)} fields; write {LINE_FORMS}")
     commas = any("," in field for field in fields[-5:])

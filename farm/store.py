@@ -103,8 +103,11 @@ def save_versions(
     )
     ids |= {hash_: found.id for hash_, found in stored.items()}
     as_trials = {hash_ for hash_, one in (stored | new).items() if one.trial}
-    for hash_ in as_trials & {version.hash for version in versions if not version.trial}:
-        queries.amend(connection, ids[hash_], trial=False)
+    for version in {one.hash: one for one in versions if one.hash in as_trials and not one.trial}.values():
+        queries.amend(connection, ids[version.hash], trial=False)
+        if run_id is not None and version.parent:  # a winner belongs to the run that picked it
+            [parent_id] = save_versions(connection, game, [version.parent])
+            queries.amend(connection, ids[version.hash], run_id=run_id, parent_id=parent_id)
     return [ids[version.hash] for version in versions]
 
 

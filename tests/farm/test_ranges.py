@@ -84,6 +84,7 @@ def test_parameter_lines_as_people_save_them(tmp_path, text):
         (CLEAN + "greed,1,0,2,0.1,0.002", "line 4: greed is listed twice"),
         ("greed,1.5,0,1,0.1,0.002", "the start 1.5 is outside the range 0:1"),
         ("greed,1,0,3,0.1,0.002", "3 is outside the range 0:2"),
+        ("greed,real,1,0,2,0.1,0.002", "'real', not int or float"),
         ("greed,1,1,1,0.1,0.002", "is empty"),
         ("greed,1,,2,0.1,0.002", "'' is not a number"),
         ("greed,nan,0,2,0.1,0.002", "'nan' is not a number"),

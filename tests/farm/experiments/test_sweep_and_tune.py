@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from farm.api.setup import Setup
 from farm.experiments.sweep import Swept
 from farm.experiments.tune import Tuning
 
@@ -198,3 +199,9 @@ def test_a_constant_that_a_preset_sets_for_every_seat_is_not_searched(toy, cli):
 def test_a_perfect_score_is_not_shown_as_a_figure(toy, farm):
     found = farm.sweep("race", "slow:noise=0.1", "pace=1", games=200, workers=0, seed=1)
     assert "is over +1000 Elo (95%: at least +" in found.headline() and "1199" not in str(found)
+
+
+def test_a_bot_that_is_slow_to_build_stays_long_at_each_point(toy, farm, sql, monkeypatch):
+    monkeypatch.setattr(Setup, "build_seconds", lambda *_: 1000.0)
+    assert farm.tune("race", "even", "pace", "noise", games=8000, workers=0, seed=1).keep
+    assert sql("select count(*) from versions where trial")[0][0] <= 6000 / 90
