@@ -15,6 +15,7 @@ from farm.settings import Settings
 
 # The confirmation takes a quarter of a small budget, and a tenth of a large one.
 SMALL_SHARE, LARGE_SHARE, PLENTY = 1 / 4, 1 / 10, 20_000
+LONE_SHARE = 9 / 10  # when there is only one challenger, and so nothing to pick
 FEWEST_CONFIRMING = 16  # seeds
 
 
@@ -37,6 +38,7 @@ class Plan:
         self._tournament_games = farm.config[game].games
         self._confirmation_pool = self._pool_to_confirm()
         self._check_names()
+        self.has_choice = True
         specs = [version, *self.setup.opponents(settings.get("against"))]
         self.start, *self.against = self.setup.catalogue.resolve(specs)
         self.line_up = [self.start, (self.against or [self.start])[0]]
@@ -70,7 +72,9 @@ class Plan:
             timed = games != self.settings.get("games")
             budget = f"--for allows only about {games:,} games" if timed else f"--games {games} is too few"
             raise InputError(f"{budget} for {what}; allow at least {needed} games, or try fewer at once")
-        duels = math.ceil((confirming or max(fewest, _reserve(games))) / self.games_a_duel)
+        duels = math.ceil(
+            (confirming or max(fewest, min(self._reserve(games), games - least))) / self.games_a_duel
+        )
         fields = {
             "pool": self.setup.pool,
             "games": games,
@@ -112,10 +116,10 @@ class Plan:
         if confirming:
             return min(most, max(1, int(confirming + quick * (1 - confirming / slow))))
         for _ in range(20):  # the confirmation's share depends a little on the total
-            share = _reserve(games) / games
+            share = self._reserve(games) / games
             games = max(1, int(1 / ((1 - share) / quick + share / slow)))
         return min(most, games)
 
-
-def _reserve(games: int) -> float:
-    return max(min(games * SMALL_SHARE, PLENTY), games * LARGE_SHARE)
+    def _reserve(self, games: int) -> float:
+        usual = max(min(games * SMALL_SHARE, PLENTY), games * LARGE_SHARE)
+        return usual if self.has_choice else games * LONE_SHARE

@@ -34,7 +34,9 @@ def sweep(
     what = f"a grid of {points:,} point{'s' * (points > 1)}"
     if points > MOST_POINTS:
         raise InputError(f"{what} is over the limit of {MOST_POINTS:,}; use fewer values, or `farm tune`")
-    if all(listed == [plan.start.constants[name]] for name, listed in values.items()):
+    challengers = points - all(plan.start.constants[name] in listed for name, listed in values.items())
+    plan.has_choice = challengers > 1
+    if not challengers:
         raise InputError(f"those are the values that {plan.start.name} has already; list others to try")
     least = points * FEWEST_ROUNDS_A_POINT * plan.games_a_round
     searching, fields = plan.divide(max(TOURNAMENTS, points * TOURNAMENTS_A_POINT), least, what)

@@ -205,3 +205,13 @@ def test_a_bot_that_is_slow_to_build_stays_long_at_each_point(toy, farm, sql, mo
     monkeypatch.setattr(Setup, "build_seconds", lambda *_: 1000.0)
     assert farm.tune("race", "even", "pace", "noise", games=8000, workers=0, seed=1).keep
     assert sql("select count(*) from versions where trial")[0][0] <= 6000 / 90
+
+
+def test_a_lone_challenger_spends_the_games_on_its_confirmation(toy, farm):
+    found = farm.sweep("race", "even", "sprint", games=1000, workers=0, seed=1)
+    assert (found.best, found.keep, found.games, found.confirmation_games) == (
+        {"sprint": True},
+        True,
+        1000,
+        900,
+    )
