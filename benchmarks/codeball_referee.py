@@ -20,7 +20,7 @@ FORMATS = {2: (62_300, 250_000), 3: (41_600, 170_000)}  # team size: the peer's 
 
 @njit
 def episode(state: Record, actions: np.ndarray, dice: Record) -> int:
-    """From kickoff to a goal, each robot running at the ball or anywhere, now and then jumping or on nitro."""
+    """From kickoff to a goal, each robot running at the ball or anywhere, at times jumping or on nitro."""
     bodies, size = state.world.now.bodies, state.team_size
     while state.tick < EPISODE_TICKS and not state.pause:
         for i in range(2 * size if state.tick % ORDER_TICKS == 0 else 0):

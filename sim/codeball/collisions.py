@@ -20,9 +20,6 @@ from sim.records import Record
 
 # A change of velocity takes a body off the chord of its step by at most a quarter of a step's worth.
 SWAY_PER_SPEED = 2 * TICK / 4
-# A ball dropped from a round height can end a microtick exactly on the floor. That is not yet a bounce,
-# whichever way the closed form rounds.
-GRAZE = 1e-12
 
 
 @inlined
@@ -39,7 +36,7 @@ def meet_arena(body: Record) -> None:
     else:
         distance, nx, ny, nz = nearest(body.x, body.y, body.z)
     body.touch = False
-    if distance < body.radius - (GRAZE if body.is_ball and ny == 1 else 0.0):
+    if distance < body.radius:
         closing = body.jump - (body.vx * nx + body.vy * ny + body.vz * nz)
         rebound = max(closing, 0.0) * (1 + BALL_BOUNCE if body.is_ball else 1.0)
         _shove(body, nx, ny, nz, body.radius - distance, rebound)

@@ -37,7 +37,7 @@ from sim.intrinsics import copy_record
 from sim.records import Record, record
 
 MAX_STEPS = 200
-PATIENCE, ROUGH_STRIDE = 6, 50
+PATIENCE, ROUGH_STRIDE = 6, 67
 NEVER = 1 << 30
 
 FORECAST = record(
@@ -133,7 +133,7 @@ def _follow_stored_run(forecast: Record) -> None:
 
 @inner
 def _near(forecast: Record, moved: int, live: int) -> int:
-    """Both bodies of each pair that may have met, where one has just been moved. Only the `live` are in `now`."""
+    """Each pair that may have met, where one has just been moved. Only the `live` are in `now`."""
     before, now, found = forecast.before.bodies, forecast.now.bodies, 0
     stored, stored_end = forecast.frames[forecast.step], forecast.frames[forecast.step + 1]
     sleepers = stored.present & ~live if forecast.lead >= 0 else 0

@@ -78,6 +78,17 @@ def fall(body: Record, seconds: float) -> None:
 
 
 @inlined
+def _fall_by_microticks(ball: Record, microticks: int) -> None:
+    """A ball that starts from round numbers can end a microtick exactly on the floor. Then rounding decides
+    whether it bounces, so the referee sums its height as the rules do."""
+    y, vy = ball.y, ball.vy
+    for _ in range(microticks):
+        y, vy = y + vy * MICROTICK - GRAVITY * MICROTICK * MICROTICK / 2, vy - GRAVITY * MICROTICK
+    fall(ball, microticks * MICROTICK)
+    ball.y, ball.vy = y, vy
+
+
+@inlined
 def _burn(body: Record, seconds: float) -> None:
     most = min(NITRO_ACCELERATION * seconds, SPEED_PER_NITRO * body.nitro)
     body.nitro -= _approach(body, body.tx, body.ty, body.tz, most) * (1 / SPEED_PER_NITRO)
@@ -160,7 +171,9 @@ def glide(body: Record, microticks: int, exact: bool) -> None:
             fall(body, MICROTICK)
     elif burns(body):
         soar(body, microticks)
-    elif rolls(body) and not exact:
+    elif body.is_ball and exact:
+        _fall_by_microticks(body, microticks)
+    elif rolls(body):
         roll(body, microticks * MICROTICK)
     else:
         fall(body, microticks * MICROTICK)

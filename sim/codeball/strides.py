@@ -43,6 +43,7 @@ IN_AIR = GRAVITY + NITRO_ACCELERATION
 SPURT = ON_GROUND * 2 * TICK  # the most speed that a body gains in a step, short of a collision
 BOW = 0.1  # covers how far two smooth paths stray from their chords in a step, and a robot's swelling
 SAG = 1e-6  # covers how far a driving robot sinks in a microtick before the floor pushes it back
+ROUNDING = 1e-10
 STRIDE_WORK = 3
 
 
@@ -100,8 +101,8 @@ def calm(body: Record, microticks: int, exact: bool) -> int:
         return 1
     in_room = _covers(room(body.x, body.y, body.z), speed)
     if body.touch or (rolls(body) and not exact):
-        return min(microticks, in_room)
-    above_floor = _closes(body.y - body.radius, (pull - GRAVITY) * MICROTICK - body.vy, pull)
+        return min(microticks, in_room if exact else max(in_room, MICROTICKS // 2))
+    above_floor = _closes(body.y - body.radius - ROUNDING, (pull - GRAVITY) * MICROTICK - body.vy, pull)
     microticks = min(microticks, above_floor)
     if in_room >= microticks:
         return microticks
@@ -140,9 +141,11 @@ def stride_alone(body: Record, microticks: int, physics: Record) -> None:
     patience, exact = physics.patience, physics.patience == EXACT
     while microticks > 0:
         smooth = patience > 0 and (exact or not _rides(body))
-        stride = calm(body, microticks, exact) if smooth else min(microticks, physics.rough_stride)
+        contact = calm(body, microticks + 1, exact) if smooth else min(microticks, physics.rough_stride)
+        stride = min(contact, microticks)
         _take(body, stride, smooth, exact)
-        meet_arena(body)
+        if contact == stride or body.touch or not exact and rolls(body):
+            meet_arena(body)
         microticks, patience = microticks - stride, patience - 1
         physics.work += STRIDE_WORK
 
@@ -166,7 +169,7 @@ def coast(body: Record, microticks: int, physics: Record) -> None:
                 return
         elif min(body.y, body.y + (body.vy - IN_AIR * seconds) * seconds) > body.radius:
             if not burns(body):
-                if not body.is_ball or abs(body.z) + far < GOAL_LINE:
+                if not body.is_ball or (abs(body.z) + far < GOAL_LINE and physics.patience != EXACT):
                     fall(body, seconds)
                     return
             elif physics.patience != EXACT and body.nitro > microticks * BURN:

@@ -147,6 +147,29 @@ def mutate(plan: Record, dice: Record, size: float) -> None:
 
 
 @inner
+def mutate_one_part(plan: Record, robot: Record, dice: Record, size: float) -> None:
+    size *= 0.2 + 6 * rng.uniform(dice) ** 3
+    if robot.touch:
+        part = rng.below(dice, 4)
+        _nudge(plan.first if part == 0 and plan.turn > 0 else plan.second, dice, size)
+        if part == 1 and plan.turn > 0:
+            plan.turn += 2 * rng.below(dice, 2) - 1
+        if part == 2 and ALREADY < plan.jump < NEVER:
+            plan.jump = max(plan.jump + 2 * rng.below(dice, 2) - 1, 0)
+    elif plan.nitro == NO_NITRO or plan.until == ALREADY or rng.uniform(dice) < 0.3:
+        plan.strike = min(max(plan.strike + spread(dice, 3 * size), 0.0), JUMP_SPEED)
+        _nudge(plan.second, dice, 5 * size)
+    else:
+        if plan.nitro != TO_TARGET:
+            up = plan.nitro == AGAINST_GRAVITY
+            plan.tx, plan.ty = robot.vx * (1 if up else 4), SPEED_LIMIT if up else robot.vy * 4
+            plan.tz, plan.nitro = robot.vz * (1 if up else 4), TO_TARGET
+        plan.tx += spread(dice, 10 * size)
+        plan.ty += spread(dice, 10 * size)
+        plan.tz += spread(dice, 10 * size)
+
+
+@inner
 def head(plan: Record, angle: float) -> None:
     """Makes it a plan of one heading."""
     plan.second.x, plan.second.z, plan.turn = GROUND_SPEED * sin(angle), GROUND_SPEED * cos(angle), 0

@@ -10,6 +10,7 @@ from sim.codeball.forecast import MAX_STEPS, body_now
 from sim.codeball.rules import GOAL_LINE, HALF_WIDTH, ROBOT_RADIUS
 
 from .opponents import DANGER, HIT_RANGE, danger_at, distance_squared
+from .races import RACES, race
 
 FIELD, KEEPER, KICKOFF_FIELD, KICKOFF_KEEPER = range(4)
 KICKOFF_WEIGHT = 1e9
@@ -24,10 +25,18 @@ JUDGE = record(
     safe=np.bool_,  # the ball, left alone, stays out of the own half
     weights=(np.float64, MAX_STEPS),
     goal_weights=(np.float64, MAX_STEPS),
+    gap=np.float64,  # with `races`: how far behind the ball a field player's place is
+    races=RACES,
     danger=DANGER,
 )
 
-BALL_TALLY = record(total=np.float64, least=np.float64, last=np.float64)  # the last two are of `_progress`
+BALL_TALLY = record(
+    total=np.float64,
+    least=np.float64,  # of `_progress`, weighted
+    last=np.float64,
+    loose=np.float64,  # these two are for `races`
+    receivers=np.int64,  # the mask of the teammates of the last own robot to hit the ball
+)
 
 
 @inner
@@ -42,7 +51,7 @@ def set_weights(judge: Record, constants: Record) -> None:
 
 @inlined
 def clear_tally(tally: Record) -> None:
-    tally.total, tally.least, tally.last = 0.0, inf, 0.0
+    tally.total, tally.least, tally.last, tally.loose, tally.receivers = 0.0, inf, 0.0, 1.0, 0
 
 
 @inlined
@@ -64,6 +73,9 @@ def score_ball(tally: Record, ball: Record, step: int, judge: Record, constants:
     weight, keeper, value = judge.weights[step], judge.role == KEEPER, 0.0
     if judge.role >= KICKOFF_FIELD:
         tally.total += weight * KICKOFF_WEIGHT * ball.z if judge.role == KICKOFF_FIELD else 0.0
+        return
+    if constants.races:
+        race(tally, ball, judge.races.steps[step], judge.team_size, weight, constants)
         return
     if ball.goal < 0:
         value -= constants.concede
@@ -103,6 +115,26 @@ def marking(forecast: Record, ball: Record, judge: Record, constants: Record) ->
 
 
 @inlined
+def place(ball: Record, judge: Record, constants: Record) -> tuple[float, float]:
+    """With `races`: where on the floor the robot should wait."""
+    if judge.role == KEEPER or judge.role == KICKOFF_KEEPER:
+        return ball.x * (POST_SWING / HALF_WIDTH), -constants.keeper_line
+    depth = max(ball.z + GOAL_LINE, 1.0)
+    left = max(depth - judge.gap, depth / 4)
+    return ball.x * left / (depth + judge.gap / 4), left - GOAL_LINE
+
+
+@inlined
+def score_place(robot: Record, stored_ball: Record, judge: Record, constants: Record) -> float:
+    """With `races`, the searching robot's terms. By the stored ball, so that a long hit costs nothing."""
+    x, z = place(stored_ball, judge, constants)
+    cost = constants.field_place if judge.role == FIELD else constants.keeper_place
+    return -cost * sqrt((robot.x - x) ** 2 + (robot.z - z) ** 2) - (
+        0.0 if robot.touch else constants.flight_cost
+    )
+
+
+@inlined
 def score_robot(robot: Record, ball: Record, judge: Record, constants: Record) -> float:
     """A step's terms for the searching robot, unweighted."""
     if judge.role == KICKOFF_FIELD:
@@ -121,12 +153,14 @@ def pack_worth(robot: Record, judge: Record, constants: Record) -> float:
     """The reward for each point of nitro gained here."""
     if judge.role == KEEPER:
         return constants.keeper_pack if constants.refuel and judge.safe and robot.z < 0 else 0.0
-    return constants.pack if judge.role == FIELD and constants.nitro else 0.0
+    return constants.pack if judge.role == FIELD and constants.nitro and not constants.races else 0.0
 
 
 @inlined
 def score_whole(tally: Record, closest: float, judge: Record, constants: Record) -> float:
-    """The ball's sum, and the terms of the whole plan. `closest` is the robot's least distance to the ball."""
+    """The ball's sum and the whole plan's terms. `closest` is the robot's least distance to the ball."""
+    if constants.races and judge.role < KICKOFF_FIELD:
+        return tally.total + tally.loose * tally.last
     if not constants.late_score or judge.role >= KICKOFF_FIELD:
         return tally.total
     if judge.role == KEEPER:

@@ -11,18 +11,31 @@ import numpy as np
 from sim import RNG, Record, record, rng
 from sim.codeball.compiling import inlined, inner, public
 from sim.codeball.forecast import NEVER, advance, keep, leave_out
-from sim.codeball.rules import BALL, GOAL_DEPTH, HALF_DEPTH, JUMP_SPEED, MAX_TEAM, ORDER, PACKS, PAUSE_TICKS
+from sim.codeball.rules import (
+    BALL,
+    GOAL_DEPTH,
+    HALF_DEPTH,
+    JUMP_SPEED,
+    MAX_TEAM,
+    ORDER,
+    PACKS,
+    PAUSE_TICKS,
+    TICK,
+)
 from sim.intrinsics import copy_record
 
-from .opponents import distance_squared, guess_orders, map_danger
-from .plans import PLAN, age, draw, head, mutate, stand
-from .scoring import FIELD, JUDGE, KEEPER, KICKOFF_FIELD, KICKOFF_KEEPER, set_weights
-from .settings import HISTORY, SEARCH, WEIGHTS
+from .aiming import aim_at_ball, aim_at_place
+from .opponents import guess_orders, map_danger
+from .plans import PLAN, age, draw, head, mutate, mutate_one_part, stand
+from .races import map_reach
+from .scoring import FIELD, JUDGE, KEEPER, KICKOFF_FIELD, KICKOFF_KEEPER, place, set_weights
+from .settings import CHAMPION, HISTORY, SEARCH, WEIGHTS
 from .trials import DISCARDED, FUTURE, TEAM, begin, store, tally_stored_ball, trial
 
-CONSTANTS = HISTORY | SEARCH | WEIGHTS
+CONSTANTS = HISTORY | SEARCH | WEIGHTS | CHAMPION
 BOUNDS_CHECKS = False
 
+NOBODY = np.int64(-1)
 OURS, THEIRS = 0, 1
 STRONG, WEAK = 0, 1  # the futures, by how opponents hit the ball
 
@@ -45,7 +58,9 @@ KICKOFF_TICKS, KEEPER_KICKOFF_TICKS = 50, 45
 FEWEST_PLANS = 3  # new ones, for a robot whose search runs at all
 SAVINGS_SPREAD = 60  # savings or a debt are worked off over about this many decisions
 RIVALS_SHARE = 0.3  # of the work, for `opponent_search`
+PLAN_WORK = 6  # for drawing one and setting it up
 TERNARY_ROUNDS = 4
+PLACE_SHARE = 0.15  # of new plans, with `aimed_plans`
 
 
 @inlined
@@ -67,6 +82,7 @@ def consider(memory: Record, team: Record, index: int, constants: Record) -> Non
         memory.best_score = score
         copy_record(team.plans[index], memory.candidate)
     memory.plans_tried += 1
+    memory.futures[STRONG].forecast.physics.work += PLAN_WORK
 
 
 @inlined
@@ -83,6 +99,27 @@ def aim_by_thirds(memory: Record, team: Record, index: int, constants: Record) -
             consider(memory, team, index, constants)
             nearer += memory.futures[STRONG].closest * (3 - 2 * third)
         low, width = low + (width / 3 if nearer > 0 else 0.0), width * 2 / 3
+
+
+@inner
+def propose(memory: Record, best: Record, robot: Record, constants: Record) -> None:
+    """Makes the next candidate."""
+    plan, judge, dice, forecast = memory.candidate, memory.judge, memory.rng, memory.futures[STRONG].forecast
+    if constants.mutation and rng.uniform(dice) < constants.mutation_rate:
+        copy_record(plan, best)
+        if constants.varied_mutation:
+            mutate_one_part(plan, robot, dice, constants.mutation_size)
+        else:
+            mutate(plan, dice, constants.mutation_size)
+        return
+    if constants.aimed_plans and rng.uniform(dice) < PLACE_SHARE and robot.touch:
+        x, z = place(forecast.frames[rng.below(dice, judge.steps)].bodies[BALL], judge, constants)
+        aim_at_place(plan, robot, x, z, judge.ticks * TICK, dice)
+        return
+    if constants.aimed_plans and robot.touch and robot.ny == 1 and rng.uniform(dice) < constants.aimed_share:
+        if aim_at_ball(plan, robot, forecast, judge.steps, dice, constants):
+            return
+    draw(plan, robot, judge.steps, dice, constants)
 
 
 @inlined
@@ -110,11 +147,7 @@ def search(memory: Record, side: int, index: int, work: float, constants: Record
         aim_by_thirds(memory, team, index, constants)
     tried = 0
     while tried < FEWEST_PLANS or work_done(memory) < stop:
-        if constants.mutation and rng.uniform(memory.rng) < constants.mutation_rate:
-            copy_record(memory.candidate, team.plans[index])
-            mutate(memory.candidate, memory.rng, constants.mutation_size)
-        else:
-            draw(memory.candidate, robot, judge.steps, memory.rng, constants)
+        propose(memory, team.plans[index], robot, constants)
         consider(memory, team, index, constants)
         tried += 1
 
@@ -132,16 +165,19 @@ def survey(memory: Record, team: Record, work: float, constants: Record) -> None
         advance(flight)
         judge.safe &= flight.now.bodies[BALL].z > 0
     keep(flight)
+    if constants.races:
+        map_reach(judge.races, team.sight, judge.steps, judge.ticks)
+        flight.physics.work += judge.steps * judge.team_size
     if constants.danger_field or constants.patient_keeper:
         map_danger(judge.danger, team.sight, flight, judge.steps, work * constants.danger_share, memory.rng)
 
 
 @inner
-def nearest_robot(view: Record, x: float, z: float) -> int:
+def nearest_robot(view: Record, x: float, z: float, but: int) -> int:
     found, least = 0, inf
     for index in range(view.team_size):
         squared = (view.robots[index].x - x) ** 2 + (view.robots[index].z - z) ** 2
-        if squared < least:
+        if squared < least and index != but:
             found, least = index, squared
     return found
 
@@ -153,16 +189,19 @@ def decide(memory: Record, side: int, work: float, constants: Record) -> None:
     view, size = team.sight, judge.team_size
     survey(memory, team, work, constants)
     work = stop - work_done(memory)
-    keeper = nearest_robot(view, 0.0, -HALF_DEPTH - GOAL_DEPTH) if constants.keeper else -1
+    keeper = nearest_robot(view, 0.0, -HALF_DEPTH - GOAL_DEPTH, NOBODY) if constants.keeper else NOBODY
+    soon = memory.futures[STRONG].forecast.frames[judge.steps // 3].bodies[BALL]
+    striker = nearest_robot(view, soon.x, soon.z - constants.striker_gap, keeper)
     keeper_share = constants.idle_keeper_share if judge.safe and constants.keeper else 1 / size
     for index in range(size):
         share = keeper_share if index == keeper else (1 - keeper_share) / (size - 1)
+        judge.gap = constants.striker_gap if index == striker else constants.support_gap
         judge.role = KEEPER if index == keeper else FIELD
         if constants.kickoff and index == keeper and view.tick - memory.kickoff < KEEPER_KICKOFF_TICKS:
             judge.role = KICKOFF_KEEPER
         elif constants.kickoff and index != keeper and view.tick - memory.kickoff < KICKOFF_TICKS:
             judge.role = KICKOFF_FIELD
-        if constants.own_plans or index == nearest_robot(view, view.ball.x, view.ball.z):
+        if constants.own_plans or index == nearest_robot(view, view.ball.x, view.ball.z, NOBODY):
             search(memory, side, index, work * (share if constants.own_plans else 1.0), constants)
         else:
             stand(team.plans[index])

@@ -77,3 +77,35 @@ WEIGHTS = {
     "keeper_clear": Constant(1.0, 0.01, 100.0, log=True, help="the keeper's reward for the ball's z"),
     "mark": Constant(0.3, 0.01, 10.0, log=True, help="the weight of `marking`"),
 }
+
+# The champion's additions. The weights of `races` are in thousandths of a goal.
+CHAMPION = {
+    "aimed_plans": Constant(False, help="solve for plans that meet the ball or take up a position"),
+    "varied_mutation": Constant(False, help="mutations come in many sizes, and change one part at a time"),
+    "races": Constant(False, help="score by who gets to the ball first, in place of the other scores"),
+    "aimed_share": Constant(0.7, 0.0, 1.0, help="the share of new ground plans that are aimed"),
+    "lift_chance": Constant(
+        0.25, 0.0, 1.0, help="how often an aimed jump uses nitro that it could do without"
+    ),
+    "their_rate": Constant(
+        0.25, 0.02, 0.9, log=True, help="the chance a step that an opponent in reach hits"
+    ),
+    "our_rate": Constant(0.1, 0.005, 0.9, log=True, help="the same for a teammate"),
+    "sure_margin": Constant(3.0, 0.5, 12.0, log=True, help="how far within reach the full chance applies"),
+    "threat": Constant(400.0, 50.0, 1000.0, log=True, help="the worth of having the ball in a goal's mouth"),
+    "threat_range": Constant(22.0, 8.0, 50.0, log=True, help="the distance at which that worth halves"),
+    "ground": Constant(2.0, 0.2, 10.0, log=True, help="the worth of a unit of the ball's z"),
+    "possession": Constant(40.0, 2.0, 200.0, log=True, help="the worth of being first to the ball"),
+    "fear": Constant(3.0, 0.5, 20.0, log=True, help="a goal conceded, against one scored"),
+    "nitro_worth": Constant(0.5, 0.02, 4.0, log=True, help="the worth of a point of nitro"),
+    "flight_cost": Constant(0.5, 0.02, 4.0, log=True, help="the cost of a step in the air"),
+    "field_place": Constant(
+        0.05, 0.005, 0.5, log=True, help="the cost a step of a unit off a field player's place"
+    ),
+    "keeper_place": Constant(0.15, 0.005, 1.5, log=True, help="the same for the keeper"),
+    "striker_gap": Constant(
+        6.0, 0.0, 20.0, help="how far behind the ball the nearer field player's place is"
+    ),
+    "support_gap": Constant(18.0, 4.0, 45.0, help="and the other's"),
+    "keeper_line": Constant(40.0, 30.0, 46.0, help="how far back the keeper's place is"),
+}

@@ -19,28 +19,39 @@ from sim.codeball.forecast import (
     load,
     wake,
 )
-from sim.codeball.rules import BALL, BALL_BIT, MAX_TEAM, MICROTICKS, VIEW
+from sim.codeball.rules import (
+    BALL,
+    BALL_BIT,
+    GRAVITY,
+    MAX_TEAM,
+    MICROTICK,
+    MICROTICKS,
+    NITRO_ACCELERATION,
+    VIEW,
+)
 from sim.intrinsics import copy_record
 
 from .opponents import distance_squared
-from .plans import ALREADY, PLAN, steer
+from .plans import ALREADY, NO_NITRO, PLAN, steer
 from .scoring import (
     BALL_TALLY,
     FIELD,
     KEEPER,
+    KICKOFF_FIELD,
     clear_tally,
     marking,
     off_post,
     pack_worth,
     score_ball,
+    score_place,
     score_robot,
     score_whole,
 )
 
 DISCARDED = -inf
 LONGEST_JUMP = 50  # ticks from take-off to the contact
+JUMP_SLACK = 1.6  # the robot's radius, and half its way in a step
 BUGGY_RESTITUTION = 0.05
-TRIAL_WORK = 6  # drawing a plan and setting it up
 
 # One side's search. With `opponent_search` the bot keeps a second one, for the other side.
 TEAM = record(sight=VIEW, last=VIEW, plans=(PLAN, MAX_TEAM))  # in `sight`, opponents have guessed orders
@@ -115,6 +126,28 @@ def _met_something(forecast: Record, robot: Record) -> bool:
     return False
 
 
+@inner
+def _is_hopeless(forecast: Record, plan: Record, steps: int) -> bool:
+    """A jump from level ground, now, would pass nothing on the stored paths in the next steps."""
+    robot = forecast.now.bodies[forecast.lead]
+    if forecast.awake != 1 << forecast.lead or not robot.touch or robot.ny < 1:
+        return False
+    thrust = 0.0 if plan.nitro == NO_NITRO else NITRO_ACCELERATION / 2
+    forecast.physics.work += steps // 4
+    for step in range(1, steps + 2):
+        frame, seconds = forecast.frames[forecast.step + step], step * forecast.microticks * MICROTICK
+        x, z = robot.x + robot.vx * seconds, robot.z + robot.vz * seconds
+        y = robot.y + (plan.jump_speed - GRAVITY / 2 * seconds) * seconds
+        within = JUMP_SLACK + thrust * seconds**2
+        for i in members(frame.present):
+            body = frame.bodies[i]
+            if (body.x - x) ** 2 + (body.y - y) ** 2 + (body.z - z) ** 2 < (
+                within + body.reach
+            ) ** 2 and not body.touch:
+                return False
+    return True
+
+
 @inlined
 def _is_bad_jump(plan: Record, met: bool, judge: Record, constants: Record) -> bool:
     """Judges a flight that has just ended."""
@@ -140,7 +173,11 @@ def trial(future: Record, index: int, start: Record, plan: Record, judge: Record
     score, closest, tank, loose = 0.0, inf, start.nitro, 0
     plan.until = ALREADY if plan.until == ALREADY else NEVER
     longest = LONGEST_JUMP // judge.ticks if constants.cancel_jumps and plan.jump != ALREADY else NEVER
+    by_place = constants.races and judge.role != KICKOFF_FIELD
     for step in range(judge.steps):
+        if step == plan.jump and step + longest < judge.steps and _is_hopeless(forecast, plan, longest):
+            score = DISCARDED
+            break
         steer(plan, robot, step, constants)
         advance_inline(forecast)
         weight = judge.weights[step]
@@ -151,7 +188,10 @@ def trial(future: Record, index: int, start: Record, plan: Record, judge: Record
             score_ball(tally, ball, step, judge, constants)
         else:
             ball = forecast.frames[step + 1].bodies[BALL]
-        score += weight * score_robot(robot, ball, judge, constants)
+        if by_place:
+            score += score_place(robot, forecast.frames[step + 1].bodies[BALL], judge, constants)
+        else:
+            score += weight * score_robot(robot, ball, judge, constants)
         closest = min(closest, weight * weight * distance_squared(robot, ball))
         if robot.nitro > tank:
             score += weight * (robot.nitro - tank) * pack_worth(robot, judge, constants)
@@ -166,19 +206,23 @@ def trial(future: Record, index: int, start: Record, plan: Record, judge: Record
                     score = DISCARDED
                     break
         if ball.goal:
-            if judge.role == KEEPER:
+            if judge.role == KEEPER and not by_place:
                 score -= weight * (judge.steps - 1 - step) * off_post(robot, ball, constants)
             break
     if plan.until == NEVER and plan.jump != ALREADY and constants.cancel_jumps:
         plan.jump = NEVER  # it had met nothing when the forecast ended
+    if by_place:
+        score += constants.nitro_worth * (robot.nitro - start.nitro)
     counts = future.counts
     counts.trajectories, counts.steps = counts.trajectories + 1, counts.steps + forecast.step
     counts.woke_ball, counts.discarded = (
         counts.woke_ball + (loose > 0),
         counts.discarded + (score == DISCARDED),
     )
-    forecast.physics.work += TRIAL_WORK + loose
+    forecast.physics.work += loose
     future.closest = sqrt(closest)
+    if score == DISCARDED:
+        return DISCARDED
     return score + score_whole(
         tally if loose else future.tallies[forecast.step], future.closest, judge, constants
     )
