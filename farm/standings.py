@@ -10,12 +10,11 @@ from db.outcomes import Outcomes
 from farm.errors import InputError
 from farm.experiments.base import Conclusion
 from farm.result import Block, Table
-from farm.rounds import EMPTY, Played
+from farm.rounds import EMPTY
 from farm.seeds import scramble
 from farm.stats.rankings import PIECE, row_keys
 from farm.stats.ratings import rate
 from farm.stats.tallies import place_shares, seat_scores
-from sim.results import Status
 
 WIDEST_GRID = 8  # versions; with more, head-to-head is a list
 LONGEST_LIST = 30
@@ -122,53 +121,6 @@ class Standings(Conclusion):
         return Table(title, ["Version", "Opponent", "Wins", "Draws", "Losses"], listed, "ll")
 
 
-class Scoresheet:
-    """Collects rounds as they are played, in a few bytes a match. Versions keep their indices in the rounds."""
-
-    def __init__(self, seats: int) -> None:
-        self._count = 0
-        self._faults = np.zeros(0, np.int64)
-        self._columns: list[np.ndarray] = [
-            np.zeros((0, seats), np.int16),
-            np.zeros((0, seats), np.int8),
-            np.zeros(0, np.int64),
-            np.zeros(0, np.int32),
-        ]
-
-    def add(self, played: Played) -> None:
-        rounds, seats = played.rounds, played.results.seats
-        kept = played.valid[rounds.round_of_match]
-        clusters = (
-            rounds.seeds[rounds.round_of_match]
-            if rounds.pool.game.paired
-            else self._count + np.arange(rounds.matches)
-        )
-        stop = self._count + int(kept.sum())
-        for column, values in zip(
-            self._columns, (rounds.seating, seats["rank"], clusters, played.results.digests), strict=True
-        ):
-            if stop > len(column):
-                column.resize((stop + stop // 8 + 1024, *column.shape[1:]), refcheck=False)
-            column[self._count : stop] = values[kept]
-        self._count = stop
-        faults = np.bincount(
-            rounds.seating[kept[:, None] & (seats["status"] != Status.OK)], minlength=len(rounds.versions)
-        )
-        self._faults = faults + np.pad(self._faults, (0, len(faults) - len(self._faults)))
-
-    def standings(self, names: Sequence[str], anchors: Mapping[str, float]) -> Standings:
-        seating, ranks, clusters, digests = (column[: self._count] for column in self._columns)
-        return standings(
-            names,
-            seating,
-            ranks,
-            clusters,
-            digests,
-            np.pad(self._faults, (0, len(names) - len(self._faults))),
-            anchors,
-        )
-
-
 def pool_standings(
     outcomes: Outcomes, name_of: Callable[[int], str], anchors: Mapping[str, float]
 ) -> Standings:
@@ -208,7 +160,7 @@ def standings(
     if not len(seating):
         return Standings()
     copies, notes = _copies(seating, digests), []
-    counted = (
+    counted: tuple[np.ndarray, np.ndarray, np.ndarray] = (
         (seating[~copies], ranks[~copies], clusters[~copies]) if copies.any() else (seating, ranks, clusters)
     )
     rated = rate(*counted, len(names), {names.index(name): elo for name, elo in anchors.items()})
@@ -226,8 +178,12 @@ def standings(
     ratings = [
         Rating(
             names[i],
-            *(float(of[i]) for of in (rated.elo, rated.low, rated.high)),
-            *(int(of[i]) for of in (games, faults, rated.group)),
+            float(rated.elo[i]),
+            float(rated.low[i]),
+            float(rated.high[i]),
+            int(games[i]),
+            int(faults[i]),
+            int(rated.group[i]),
             places[i].tolist(),
         )
         for i in order
@@ -260,7 +216,8 @@ def _caveats(ratings: list[Rating], padded: bool, unrated: list[str]) -> list[st
         )
     if unrated:
         notes.append(
-            f"Not rated, having met no other version: {', '.join(unrated[:LIVE_ROWS])}{', ...' * (len(unrated) > LIVE_ROWS)}"
+            f"Not rated, having met no other version: {', '.join(unrated[:LIVE_ROWS])}"
+            + ", ..." * (len(unrated) > LIVE_ROWS)
         )
     return notes
 

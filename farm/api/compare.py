@@ -4,6 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Unpack
 
 import numpy as np
@@ -17,6 +18,7 @@ from farm.experiments.base import Session
 from farm.experiments.compare import Compare, Comparison
 from farm.experiments.matchup import Tally
 from farm.result import per_turn
+from farm.rounds import Rounds
 from farm.seeds import Purpose
 from farm.settings import Settings
 from farm.stats.sequential import Test
@@ -58,15 +60,25 @@ def compare(
     games = setup.games(
         games, setup.usual_games if fixed else max(1000, int(float(f"{min(longest, 1e9):.1g}")))
     )
-    remarks = []
+    remarks: list[str] = []
     if equal_cpu is not None:
         one, remarks = _equalise(setup, one, other, equal_cpu)
     if one.hash == other.hash:
         remarks.append(f"{new} and {old} have the same source and constants.")
-    test = {"bounds": [float(bound) for bound in bounds], "errors": errors, "fixed": fixed, "margin": margin}
     return setup.run(
-        Compare(pool=setup.pool, games=games, new=one, old=other, against=opponents, remarks=remarks, **test)
-    )  # type: ignore[arg-type]
+        Compare(
+            pool=setup.pool,
+            games=games,
+            new=one,
+            old=other,
+            against=opponents,
+            bounds=[float(bound) for bound in bounds],
+            errors=errors,
+            fixed=fixed,
+            margin=margin,
+            remarks=remarks,
+        )
+    )
 
 
 def _equalise(setup: Setup, new: Version, old: Version, name: str) -> tuple[Version, list[str]]:
@@ -97,20 +109,22 @@ def _equalise(setup: Setup, new: Version, old: Version, name: str) -> tuple[Vers
             )
     best = min(tried, key=lambda value: abs(tried[value]))
     [equal] = setup.catalogue.resolve([new.but({name: best})])
-    remark = f"For equal CPU time, {name} was set to {spell(equal.constants[name])} (about {per_turn(theirs)} a turn)."
+    chosen, ratio = spell(equal.constants[name]), math.exp(tried[best])
+    remark = f"For equal CPU time, {name} was set to {chosen} (about {per_turn(theirs)} a turn)."
     if abs(tried[best]) > TOO_FAR:
-        remark = f"No value of {name} gives equal CPU time. The nearest, {spell(equal.constants[name])}, takes {math.exp(tried[best]):.0%} of the other's."
+        remark = (
+            f"No value of {name} was found to give equal CPU time. The nearest, {chosen}, takes {ratio:.0%}."
+        )
     return equal, [remark]
 
 
 def _time_turns(session: Session, new: Version, old: Version) -> tuple[float, float]:
+    def deal(first: int, numbers: np.ndarray) -> Rounds:
+        return session.dealer.deal([new, old], np.arange(2), Purpose.SELECTION, first + numbers)
+
     tally, started, count = Tally(), None, max(2, session.workers)
     while started is None or time.monotonic() - started < EQUALISING_SECONDS:
-        first = tally.duels
-        session.launch(
-            count,
-            lambda numbers: session.dealer.deal([new, old], np.arange(2), Purpose.SELECTION, first + numbers),
-        )  # noqa: B023
+        session.launch(count, partial(deal, tally.duels))
         tally.add(session.take(count))
         started, count = started or time.monotonic(), min(2 * count, 4096)
     ours, theirs = (effort.cpu_per_turn for effort in tally.efforts)

@@ -71,7 +71,8 @@ class Comparison(Conclusion):
         against = f", each against {', '.join(self.against)}" if self.against else ""
         sides = (self.new, self.old)
         lines = {
-            "Elo": f"{self.elo:+.1f} (95%: {self.low:+.1f} to {self.high:+.1f}), likelihood of superiority {self.los:.1%}",
+            "Elo": f"{self.elo:+.1f} (95%: {self.low:+.1f} to {self.high:+.1f}), "
+            f"likelihood of superiority {self.los:.1%}",
             "Games": f"{self.games:,} on {self.rounds:,} seeds; {self._counts()}",
             "Test": f"{'fixed size' if self.fixed else 'sequential'}, LLR {self.llr:+.2f} of ±{self.llr_bound:.2f}, "
             f"bounds {self.bounds[0]:g} and {self.bounds[1]:g} logistic Elo, {100 * self.errors:g}% errors",
@@ -120,7 +121,10 @@ class Compare(Experiment[Comparison]):
         pair, factor = f"{self.new.name} against {self.old.name}", rounds_a_duel(self.against) ** 2
         if not self.fixed:
             games = factor * self._test.typical_games()
-            return f"{pair}, telling {self.bounds[1]:+g} Elo from {self.bounds[0]:+g}. A close call takes about {games:,.0f} games; a clear one, far fewer."
+            return (
+                f"{pair}, telling {self.bounds[1]:+g} Elo from {self.bounds[0]:+g}. "
+                f"A close call takes about {games:,.0f} games; a clear one, far fewer."
+            )
         if self.games >= UNLIMITED:
             return f"{pair}."
         return f"{pair}, {self.games:,} games. It can tell a gain of about {detectable(self.games / factor):.0f} Elo."
@@ -160,7 +164,7 @@ class Compare(Experiment[Comparison]):
 
     def conclude(self) -> Comparison:
         tally = self._tally
-        found = tally.estimate(wary=False)
+        found = tally.estimate(wary=tally.scale.is_lopsided)
         if not self.fixed and tally.duels and not tally.is_copies and not self._is_blind():
             found = self._test.estimate(tally.sample, tally.scale, self._llr)
         verdict, reason = self._verdict(found)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from farm.experiments.base import UNLIMITED, Experiment, Session
+from farm.experiments.scoresheet import Scoresheet
 from farm.rounds import Rounds
 from farm.seatings import line_ups
 from farm.seeds import Purpose
-from farm.standings import Scoresheet, Standings
+from farm.standings import Standings
 from farm.stats.estimates import detectable
 from farm.versions import Version
 
@@ -31,11 +32,12 @@ class Tournament(Experiment[Standings]):
         self._sheet = Scoresheet(max(self.pool.game.seats))
 
     def announce(self) -> str:
-        plan = f"{'a gauntlet' if self.gauntlet else 'a round robin'} of {len(self.versions)} versions at {self.pool.game.name}"
+        form = "a gauntlet" if self.gauntlet else "a round robin"
+        plan = f"{form} of {len(self.versions)} versions at {self.pool.game.name}"
         if self.games >= UNLIMITED:
             return f"{plan}."
         gap = detectable(self.games / (len(self.versions) - 1))
-        return f"{plan}, {self.games:,} games. It can tell gaps of about {gap:.0f} Elo."
+        return f"{plan}, {self.games:,} games. It can usually rank two versions that are {gap:.0f} Elo apart."
 
     def play(self, session: Session) -> None:
         count = session.dealer.rounds_for(self.games, self._size)

@@ -96,3 +96,27 @@ def test_an_acceptance_on_a_few_decisive_rounds_is_likely_superior():
     llr = Test().llr(sample, Scale())
     assert llr >= Test().bound
     assert Test().estimate(sample, Scale(), llr).los >= 0.95
+
+
+@pytest.mark.parametrize("elo", [0, 50])
+def test_when_wins_are_quick_only_launch_order_keeps_the_error_rates(elo):
+    """256 workers, and a win takes a third as long as a loss."""
+    random, test, every = np.random.default_rng(elo), Test(0, 50), np.arange(TESTS)
+    wins = random.binomial(2, Scale().score(elo), (TESTS, 1200))
+    free_at, ends = np.zeros((TESTS, 256)), np.zeros(wins.shape)
+    for launched, won in enumerate(wins.T):
+        worker = free_at.argmin(axis=1)
+        free_at[every, worker] += won + 3 * (2 - won)
+        ends[:, launched] = free_at[every, worker]
+
+    def accepted(in_order):
+        counts, llrs = np.full((TESTS, len(PAIR_SCORES)), EMPTY_CELL), np.zeros(TESTS)
+        for won in in_order.T:
+            if len(going := np.flatnonzero(np.abs(llrs) < test.bound)):
+                counts[going, 2 * won[going]] += 1
+                llrs[going] = test.llrs(np.array(PAIR_SCORES), counts[going], Scale())
+        return (llrs > 0).mean()
+
+    share = accepted(wins)
+    assert (1 - share if elo else share) <= test.errors + 2.5 * np.sqrt(0.05 * 0.95 / TESTS)
+    assert accepted(np.take_along_axis(wins, ends.argsort(axis=1, kind="stable"), axis=1)) > 0.5
