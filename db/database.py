@@ -1,15 +1,16 @@
 """Opens a database: SQLite by path or PostgreSQL by URL, created or migrated if need be."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, StaticPool, Table, create_engine, inspect, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from db import schema
 
@@ -17,6 +18,7 @@ MEMORY = ":memory:"
 LOCK_SECONDS = 120
 WRITERS_LOCK = 0x6661726D  # PostgreSQL's advisory lock, by which writers take turns as they do in SQLite
 ROWS_A_STATEMENT = 100
+WAL_TRIES = 40
 
 
 class StorageError(Exception):
@@ -106,15 +108,19 @@ class Database:
             raise NotOurs(
                 f"{self.name} is empty or from an older release; open it once with `farm runs --db`"
             )
+        if self.is_sqlite:
+            self._use_wal()
         with self.write() as connection:
             settings.attributes["connection"] = connection
             command.upgrade(settings, "head")
-        if self.is_sqlite:
-            self._use_wal()
 
     def _use_wal(self) -> None:
-        with self.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+        """SQLite does not wait for a lock here, and another process may be making the same file."""
+        for _ in range(WAL_TRIES):
+            with suppress(OperationalError), self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                return
+            time.sleep(0.05)
 
 
 def _url(location: str) -> URL:

@@ -22,6 +22,7 @@ from farm.games import Game, constants_from_json, defaults
 from farm.versions import Version, split_overrides
 
 NAME = re.compile(r"\w[\w.+-]{0,63}")
+LONGEST_TYPED = 60
 
 Spec: TypeAlias = str | os.PathLike | Version
 
@@ -55,24 +56,29 @@ class Catalogue:
             (spec, {}) if isinstance(spec, Version) else self._split(os.fspath(spec)) for spec in specs
         ]
         with self.shelf() as shelf:
-            wanted = [self._find(base, shelf) for base, _ in parts]
-        bases = self._describe(wanted, playable)
-        versions = [base.but(overrides) for base, (_, overrides) in zip(bases, parts, strict=True)]
+            wanted = {base: self._find(base, shelf) for base in dict.fromkeys(base for base, _ in parts)}
+        bases = dict(zip(wanted, self._describe(list(wanted.values()), playable), strict=True))
+        versions = [bases[base].but(overrides) for base, overrides in parts]
         if playable:
             self.check_playable(versions)
         with self.database.write() as connection:
-            ids = store.save_versions(connection, self.game.name, [*bases, *versions])
-            for one, version_id in zip(wanted, ids, strict=False):
+            ids = store.save_versions(connection, self.game.name, [*bases.values(), *versions])
+            for one, version_id in zip(wanted.values(), ids, strict=False):
                 if one.declared_name:
                     queries.set_name(
                         connection, self.game.name, one.declared_name, store.DECLARED, version_id
                     )
             shelf = store.Shelf(connection, self.game.name)
-            shown = (shelf.name(version_id) for version_id in ids[len(bases) :])
-            return [
-                replace(version, label=version.label or name)
-                for version, name in zip(versions, shown, strict=True)
-            ]
+            stored_names = [shelf.name(version_id) for version_id in ids[len(bases) :]]
+        # A version is shown as it was typed, unless that was a path, whose meaning will change, or is long.
+        typed = [
+            str(spec) if bases[base].label == base and len(str(spec)) <= LONGEST_TYPED else ""
+            for spec, (base, _) in zip(specs, parts, strict=True)
+        ]
+        return [
+            replace(one, label=mine or one.label or stored)
+            for one, mine, stored in zip(versions, typed, stored_names, strict=True)
+        ]
 
     def check_playable(self, versions: Sequence[Version]) -> None:
         """Builds the versions that are processes, and refuses any that this game cannot seat."""

@@ -1,0 +1,171 @@
+"""Any run can be resumed after any kill, and no process outlives its run."""
+
+import os
+import random
+import resource
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+STORED = """select number, purpose, seed, digest, seat, hash, score, rank, status from rounds
+    join matches on round_id = rounds.id join seats on match_id = matches.id join versions on version_id = versions.id
+    order by match_id, seat"""
+SLOW = "effort=60000"  # so that a run is still playing when its kill comes
+RUNS = {
+    "tournament": ["race4", f"slow:{SLOW}", "even", "fast", "--games", 15000],
+    "compare": ["race", f"even:{SLOW},pace=0.302", f"even:{SLOW}", "--bounds", "0,0.1", "--games", 12000],
+    "sweep": ["race", f"even:{SLOW}", "pace=0:1:6", "--games", 12000],
+    "tune": ["race", f"even:{SLOW}", "pace", "noise", "--games", 12000],
+}
+ENDLESS = ["tournament", "race", "slow:effort=100000", "fast", "--games", 10**8]
+KILLS = 5  # for each kind of run
+
+
+def timeless(found):
+    """A conclusion without its measurements of CPU time."""
+    if isinstance(found, dict):
+        return {
+            key: timeless(value) for key, value in found.items() if "cpu" not in key and "seconds" not in key
+        }
+    return [timeless(value) for value in found] if isinstance(found, list) else found
+
+
+@pytest.mark.parametrize("kind", RUNS)
+def test_a_run_killed_at_random_moments_ends_as_an_uninterrupted_one(toy, real, cli, sql, games, kind):
+    command, chance = [kind, *RUNS[kind], "--seed", 11, "--json"], random.Random(kind)
+    calm = cli(*command, "--workers", 0, "--db", "calm.db")
+    for kill in range(KILLS):
+        before = games()
+        driver = real.start(*(["resume", 1] if kill else command))
+        if kill != 2:  # that one dies while Ray starts
+            real.wait_until(lambda: games() > before or driver.poll() is not None)  # noqa: B023
+        time.sleep(chance.uniform(0, 2.0 if kill == 2 else 0.2))
+        driver.kill()
+        real.finish(driver)
+        real.wait_until(lambda: not real.alive())
+        assert sql("select count(*) from seats")[0][0] == games() * (4 if "race4" in command else 2)
+        if kill == 0:
+            assert cli("runs", "--json").json["runs"][0]["state"] == "dead"
+    resumed = real("resume", 1, "--json")
+    assert (resumed.code, timeless(resumed.json)) == (calm.code, timeless(calm.json))
+    assert sql(STORED) == sql(STORED, db="calm.db")
+    assert not real.alive()
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "stop"])
+def test_a_stopped_run_keeps_what_is_finished_and_says_how_to_resume(toy, real, cli, games, how):
+    driver = real.start(*ENDLESS)
+    real.wait_until(games)
+    refused = cli("resume", 1, "--workers", 0)
+    assert (refused.code, "is running" in refused.err) == (2, True)
+    assert cli("runs", "--json").json["runs"][0]["state"] == "running"
+    if how == "stop":
+        assert "farm resume 1" in cli("stop", 1).out
+    else:
+        os.killpg(driver.pid, signal.SIGINT)
+    stopped = real.finish(driver)
+    assert (stopped.code, stopped.out) == (130, "")
+    assert stopped.err.endswith(f"Stopped after {games():,} games, which are kept. To go on: farm resume 1\n")
+    assert not real.alive()
+    assert "fast" in cli("runs", 1).out
+
+
+def test_a_run_is_resumed_with_the_game_and_bots_that_it_began_with(toy, real, cli, games):
+    command = [
+        "tournament",
+        "race",
+        "runner.py:effort=100000",
+        "fast",
+        "--games",
+        6000,
+        "--seed",
+        1,
+        "--workers",
+        0,
+    ]
+    calm = cli(*command, "--db", "calm.db", "--json").json
+    driver = real.start(*command)
+    real.wait_until(games)
+    driver.terminate()
+    real.finish(driver)
+    assert games() < 6000
+    for name in ("race.py", "runner.py", "farm.toml"):
+        Path(name).unlink()
+    assert cli("resume", "--workers", 0, "--json").json == calm
+
+
+def test_a_detached_run_survives_its_terminal(toy, real, cli, games):
+    terminal, its_side = os.openpty()
+    launcher = subprocess.Popen(
+        [*real.program, *map(str, ENDLESS), "--workers", "0", "--detach"],
+        env=real.environment(),
+        preexec_fn=lambda: os.login_tty(its_side),
+    )
+    assert launcher.wait() == 0
+    assert "farm stop 1" in os.read(terminal, 10000).decode()
+    os.close(terminal)
+    os.close(its_side)
+    before = real.wait_until(games)
+    real.wait_until(lambda: games() > before)
+    assert cli("stop", 1).code == 0
+    real.wait_until(lambda: not real.alive())
+
+
+def test_a_mistake_is_shown_before_detaching(toy, real):
+    outcome = real("tournament", "race", "evne", "fast", "--detach", "--workers", 0)
+    assert (outcome.code, "did you mean" in outcome.err) == (2, True)
+
+
+def test_a_full_disk_stops_a_run_cleanly_and_it_resumes(toy, real, cli, sql):
+    def fill_at_two_megabytes():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
+
+    command = ["tournament", "race", "--games", "60000", "--seed", "1", "--workers", "0", "--json"]
+    calm = cli(*command, "--db", "calm.db").json
+    full = subprocess.run(
+        [*real.program, *command], preexec_fn=fill_at_two_megabytes, capture_output=True, text=True
+    )
+    assert (full.returncode, "Traceback" in full.stderr) == (4, False)
+    assert full.stderr.endswith("farm resume 1\n")
+    assert cli("resume", "--workers", 0, "--json").json == calm
+    assert sql(STORED) == sql(STORED, db="calm.db")
+
+
+def test_two_runs_share_a_file_while_a_reader_holds_a_transaction(toy, real, cli, games, sql):
+    cli("versions", "race")
+    with closing(sqlite3.connect("farm.db", isolation_level=None)) as reader:
+        reader.execute("begin")
+        assert reader.execute("select count(*) from matches").fetchall() == [(0,)]
+        held_since = time.monotonic()
+        drivers = [
+            real.start("tournament", "race", "--games", 90000, "--workers", 0, "--json") for _ in range(2)
+        ]
+        assert [real.finish(driver).json["games"] for driver in drivers] == [90000] * 2
+        time.sleep(max(0, held_since + 10 - time.monotonic()))
+        assert reader.execute("select count(*) from matches").fetchall() == [(0,)]
+    assert sql("select count(*), sum(matches) from rounds group by run_id") == [(45000, 90000)] * 2
+    assert sql("select count(*) from seats") == [(360000,)]
+
+
+def test_a_queued_run_waits_its_turn(toy, real, cli, games):
+    first = real.start(*ENDLESS, "--workers", 0)
+    real.wait_until(games)
+    second = real.start("tournament", "race", "--queue", "--workers", 0, "--json")
+    assert any("Waiting" in line for line in second.stderr)
+    before = games()
+    real.wait_until(lambda: games() > before)
+    assert games("id = 2") == 0
+    first.terminate()
+    assert real.finish(second).json["games"] == 200
+
+
+def test_a_budget_in_time_ends_a_run_with_its_conclusion(toy, farm):
+    found = farm.tournament("race", duration="0.5s", workers=0)
+    assert (found.ratings[0].version, farm.runs().runs[0].state) == ("fast", "finished")
+    assert found.games == sum(one.games for one in found.ratings) / 2
