@@ -1,8 +1,10 @@
 """A replay as its viewer gets it: checked against the stored match, and made into a page."""
 
+import html
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from farm.errors import FarmError
@@ -41,6 +43,13 @@ class Replay(Result):
             Table(title, ["Seat", "Version", "Score", "Place"], rows, "rl"),
             f"{checked}Wrote {self.path}",
         ]
+
+    def _repr_html_(self) -> str:
+        """In a notebook, the viewer itself."""
+        if not (self.frames and self.path and os.path.exists(self.path)):
+            return super()._repr_html_()
+        page = html.escape(Path(self.path).read_text("utf-8"))
+        return f'<iframe sandbox="allow-scripts" width="100%" height="680" srcdoc="{page}"></iframe>'
 
     def records(self) -> Sequence[Any]:
         return [{"seat": at, **asdict(seat)} for at, seat in enumerate(self.seats)]

@@ -1,6 +1,7 @@
 """Each kind of result's figures. A new experiment's page needs nothing more, and does without if need be."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import singledispatch
 from typing import Any
 
@@ -137,11 +138,16 @@ def _slice(swept: Swept, *free: str) -> list:
 
 
 def _sweep_curve(swept: Swept, name: str, curve: Curve | None) -> Figure:
-    points = [point for point in _slice(swept, name) if point.elo is not None]
+    # The start does not play itself, and is at 0 by definition.
+    points = [
+        replace(one, elo=0.0, low=0.0, high=0.0) if one.is_start and not swept.against else one
+        for one in _slice(swept, name)
+    ]
+    points = [point for point in points if point.elo is not None]
     values = [float(point.values[name]) for point in points]
     colours = [GOLD if one.values == swept.best else GREY if one.is_start else charts.BLUE for one in points]
     tips = [f"{spell_all(point.values, ', ')}: {point.games:,} games" for point in points]
-    data = [line(curve.values, curve.elos)] if curve else []
+    data = [line(curve.values, curve.elos, hover="fitted: %{y:+.0f} Elo", opacity=0.6)] if curve else []
     data.append(charts.intervals(values, points, tips, marker={"color": colours, "size": 10}))
     spread = sorted(values)
     by_ratio = (

@@ -79,7 +79,7 @@ def run(site: Site, run_id: int) -> Page:
     return site.page(
         "run",
         f"/run/{run_id}",
-        f"Run {run_id}: {row.kind} of {row.title}",
+        f"Run {run_id}: {row.kind}" + f" of {row.title}" * bool(row.title),
         run=RunRow.of(row),
         pool_id=row.pool_id,
         conclusion=conclusion,

@@ -166,3 +166,10 @@ def test_the_hall_turns_under_the_mouse_and_a_key_jumps_to_a_goal(viewer, watche
     assert picture(page) != before
     page.keyboard.press("r")
     assert picture(page) == before
+
+
+def test_a_notebook_gets_the_viewer(viewer, watched):
+    page = viewer("pacman")
+    page.goto("about:blank")
+    page.set_content(watched["pacman"][1]._repr_html_())
+    page.frame_locator("iframe").locator("[data-ready]").wait_for()
