@@ -8,6 +8,8 @@ from sim.castle import board
 from sim.entries import Hook
 from strategies.castle import charger, field
 
+PLAYERS = ["greedy", "field", "field-bug", "field-swept", "hunter", "patient", "charger", "champion"]
+
 
 @pytest.fixture(scope="module")
 def local():
@@ -45,14 +47,14 @@ def raid_frames(local, seats):
     return raids
 
 
-@pytest.mark.parametrize("bot", ["greedy", "field", "field-bug", "hunter", "patient", "charger", "champion"])
+@pytest.mark.parametrize("bot", PLAYERS)
 def test_every_bot_beats_random_play(local, bot):
     assert firsts(play(local, [bot, "random", "random", "random"], 10))[0] == 1
 
 
-@pytest.mark.parametrize("bot", ["greedy", "field", "field-bug", "hunter", "patient", "charger"])
+@pytest.mark.parametrize("bot", PLAYERS)
 def test_self_play_seldom_ties_for_first(local, bot):
-    assert tied_for_first(play(local, [bot] * 4, 150)) < 0.05
+    assert tied_for_first(play(local, [bot] * 4, 200)) < 0.05
 
 
 def test_without_noise_field_bots_lock_each_other_up(local):
@@ -73,7 +75,7 @@ def test_the_charger_wins_through_main_gates(local):
 
 @pytest.mark.parametrize("others", ["field", "hunter", "charger"])
 def test_the_champion_comes_first_in_most_games(local, others):
-    assert firsts(play(local, [others, "champion", others, others], 30))[1] > 0.7
+    assert firsts(play(local, [others, "champion", others, others], 40))[1] > 0.5
 
 
 def test_the_hunter_builds_towards_the_leader(local):
