@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farm.stats.estimates import ELO
-from farm.stats.tuning import LAG, Batch, Space, Tuner, run_ahead
+from farm.stats.tuning import Batch, Space, Tuner, run_ahead
 
 FAMILIES = ("separable", "correlated", "sparse", "skewed")
 
@@ -61,7 +61,7 @@ def farm_tuner(kind: type[Tuner], problem: Problem, games: int, stay: int = 1) -
         chances = problem.chance(*batch.points.swapaxes(0, 1))[batch.trial_of(np.arange(batch.rounds))]
         tuner.receive(batch, (problem.rng.random((batch.rounds, 2)) < chances[:, None]).mean(axis=1))
 
-    run_ahead(tuner.batches(), finish, LAG)
+    run_ahead(tuner.batches(), finish, tuner.lag)
     return tuner.best()
 
 

@@ -41,7 +41,7 @@ def tpe(problem: Problem, games: int) -> np.ndarray:
 
 def cma(problem: Problem, games: int) -> np.ndarray:
     """Each candidate plays the current mean. The answer is the average of the later means."""
-    from cmaes import CMA
+    from cmaes import CMA  # type: ignore[import-untyped]
 
     start, means = np.zeros(problem.constants), []
     search = CMA(start, CMA_SIGMA, seed=problem.seed, population_size=CMA_POPULATION)
@@ -71,6 +71,7 @@ PEERS = {
 @cache
 def regret(name: str, size: int, games: int, families: Sequence[str] = FAMILIES, shrink: float = 1) -> float:
     tuner, runs = TUNERS[name]
+    runs = max(runs, 48 // size)  # with few constants runs are quick, and their regrets vary most
     runs = runs if families == FAMILIES and shrink == 1 else min(runs, 60)
     problems = (Problem(families[n % len(families)], size, FIRST_PROBLEM + n, shrink) for n in range(runs))
     return float(np.mean([problem.loss(tuner(problem, games)) for problem in problems]))
@@ -88,7 +89,7 @@ def rows() -> Iterator[Row]:
         mean = math.exp(np.log(list(shares.values())).mean())
         (size, games), worst = max(shares.items(), key=lambda cell: cell[1])
         note = f"geometric mean of {len(shares)}, {sum(one <= target for one in shares.values())} on target"
-        note += f"; the worst is {worst:.2f}, with {size} constants and {games:,} games"
+        note += f"; the worst is {worst:.2f}, at size {size} and {games:,} games"
         work = f"Tuning 1 to 16 constants: games for the regret of {peer}"
         yield Row(work, mean, "of its games", target, peer, 1, lower_is_better=True, note=note)
 

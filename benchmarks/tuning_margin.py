@@ -15,8 +15,11 @@ SEARCH, CONFIRMATION = 3000, 2000  # games
 
 def gain(seed: int, margin: bool) -> float:
     with Farm(MEMORY, quiet=True) as farm:
-        budget = {"games": SEARCH + CONFIRMATION, "confirm_games": CONFIRMATION}
-        return farm.tune("pacman", BOT, margin=margin, seed=seed, workers=0, **budget).elo or 0.0
+        games = SEARCH + CONFIRMATION
+        found = farm.tune(
+            "pacman", BOT, margin=margin, games=games, confirm_games=CONFIRMATION, seed=seed, workers=0
+        )
+        return found.elo or 0.0
 
 
 def rows() -> Iterator[Row]:

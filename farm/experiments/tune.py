@@ -15,7 +15,7 @@ from farm.rounds import Played, Rounds
 from farm.seeds import Purpose
 from farm.stats.duel import Duel
 from farm.stats.spsa import Spsa
-from farm.stats.tuning import LAG, Batch, Margins, Space, Tuner, run_ahead
+from farm.stats.tuning import Batch, Margins, Space, Tuner, run_ahead
 from farm.versions import Version, spell
 from sim.constants import Value
 from sim.results import Status
@@ -131,7 +131,7 @@ class Tune(Search[Tuning]):
             games = self._history[-1][0] + played.rounds.matches
             self._history.append((games, self._space.values(tuner.best())))
 
-        run_ahead(launched(), finish, LAG)
+        run_ahead(launched(), finish, tuner.lag)
 
     def best(self) -> dict[str, Value]:
         return self._typed(self._space.nearest(self._tuner.best()))

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from farm.stats.responses import GRID
-from farm.stats.tuning import SMALLEST_BATCH, Space, Tuner
+from farm.stats.tuning import SMALLEST_BATCH, WIDEST, Space, Tuner
 
 # A batch's share of the rounds so far. Small batches steer better; a long run needs less steering.
-GROWTH, LONG_GROWTH, LONG_RUN = 0.03, 0.06, 20_000
+GROWTH, LONG_GROWTH, LONG_RUN = 0.02, 0.05, 20_000
 REACH = 0.88
+PLENTY = 150  # rounds for each constant, past which the box narrows however flat the hills seem
 DEEPEST = 2.0  # times the fall that an even hill would have at the edge of the box
 
 
@@ -29,7 +30,8 @@ class Duel(Tuner):
         # A wide box hears a slope better, but misplaces a skewed hill's peak by the square of its width.
         # The sixth root balances the two. The box is wider early on, while the peak is still far.
         rounds = math.sqrt(self.budget * (self.proposed + 3 * SMALLEST_BATCH))
-        reach = np.minimum(self._widest, REACH * (self.responses.noise / rounds / steepness**2) ** (1 / 6))
+        widest = min(self._widest, WIDEST * (PLENTY * len(self.space) / rounds) ** (1 / 6))
+        reach = np.minimum(widest, REACH * (self.responses.noise / rounds / steepness**2) ** (1 / 6))
         self._centre = centre = self._centre + np.clip(_peaks(curves) - self._centre, -reach, reach)
         fallen = curves < (self.responses.at(centre) - DEEPEST * steepness * reach**2)[:, None]
         lower = np.where(fallen & (GRID < centre[:, None]), GRID, -1).max(axis=1)

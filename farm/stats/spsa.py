@@ -5,7 +5,7 @@ The schedule is Fishtest's. It assumes no shape for the response, which makes it
 
 import numpy as np
 
-from farm.stats.tuning import LAG, Space, Tuner
+from farm.stats.tuning import Space, Tuner
 
 BATCHES = 150
 AVERAGED = 2 / 3  # the later part of the run
@@ -42,6 +42,7 @@ class Spsa(Tuner):
         gain = self._last_gain * ((1 + DELAY) / (DELAY + done)) ** GAIN_DECAY
         step = gain * (np.bincount(trials, scores - 0.5, len(signs)) @ signs) / reach
         # The batches in flight were aimed before this step, and will each push the same way again.
-        self._position = np.clip(self._position + np.clip(step, -reach / LAG, reach / LAG), -1, 1)
+        limit = reach / self.lag
+        self._position = np.clip(self._position + np.clip(step, -limit, limit), -1, 1)
         if done > 1 - AVERAGED:
             self._sum, self._weight = self._sum + len(scores) * self._position, self._weight + len(scores)

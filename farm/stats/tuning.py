@@ -16,7 +16,8 @@ from farm.stats.responses import Responses
 
 # Rounds in flight keep workers busy while a result is awaited and digested. Their number must not depend on
 # the workers, or a run would not be repeatable.
-LAG = 4  # batches
+LAG, LONG_LAG = 4, 7  # batches
+LONG_BUDGET = 2000  # rounds; a shorter tuning could not fill 32 workers anyway, and needs its results sooner
 SMALLEST_BATCH = 32  # rounds
 FEWEST_BATCHES = 16  # a small budget gets smaller batches, since a tuner needs several steps
 FEWEST_TRIALS = 4  # in a batch
@@ -101,6 +102,7 @@ class Tuner(ABC):
 
     def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
         self.space, self.budget, self.stay = space, budget, stay
+        self.lag = LONG_LAG if budget >= LONG_BUDGET else LAG
         self.rng = np.random.default_rng(seed)
         self.origin = space.positions(space.start)
         self.responses = Responses(self.origin)  # tells which constants matter, whether or not it steers

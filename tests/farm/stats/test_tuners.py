@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from farm.stats.duel import Duel
 from farm.stats.estimates import ELO
 from farm.stats.spsa import Spsa
-from farm.stats.tuning import LAG, Margins, Space, run_ahead
+from farm.stats.tuning import Margins, Space, run_ahead
 
 both = pytest.mark.parametrize("kind", [Duel, Spsa])
 
@@ -27,7 +27,7 @@ def tuned(kind, space, elo, rounds, seed=0, stay=1):
         chances = 1 / (1 + np.exp((elos[:, 1] - elos[:, 0]) / ELO))
         tuner.receive(batch, rng.binomial(2, chances[batch.trial_of(np.arange(batch.rounds))]) / 2)
 
-    run_ahead(tuner.batches(), finish, LAG)
+    run_ahead(tuner.batches(), finish, tuner.lag)
     return tuner
 
 
@@ -102,16 +102,17 @@ def test_two_hundred_constants_and_two_million_games_need_few_points_and_little_
     tuner, trials = Duel(space(200), 10**6, 0), 0
     for batch in tuner.batches():
         trials += len(batch.signs)
-    assert trials < 35_000
+    assert trials < 50_000
     tuner.receive(batch, np.full(batch.rounds, 0.5))
     assert len(pickle.dumps(tuner)) < 3 << 20
 
 
 @both
 def test_the_budget_is_spent_exactly_with_enough_rounds_in_flight_and_long_enough_stays(kind):
-    batches = list(kind(space(5), 5000, 0).batches())
+    tuner = kind(space(5), 5000, 0)
+    batches = list(tuner.batches())
     assert sum(batch.rounds for batch in batches) == 5000
-    assert (LAG - 1) * min(batch.rounds for batch in batches[:-1]) >= 3 * 32
+    assert (tuner.lag - 1) * min(batch.rounds for batch in batches[:-1]) >= 6 * 32
     assert all(
         batch.rounds >= 50 * len(batch.signs) for batch in list(kind(space(5), 5000, 0, 50).batches())[:-1]
     )
