@@ -7,7 +7,6 @@ from benchmarks import Row
 from farm.local import Local
 
 GAMES = 3000
-CHAMPION_GAMES = 250  # in each seat
 FIRST_SEED = 1_000_000
 
 
@@ -30,16 +29,3 @@ def rows() -> Iterator[Row]:
     )
     tied = (results.seats["rank"] == 0).sum(axis=1) > 1
     yield Row("Those games tied for first", 100 * float(tied.mean()), "%", target=5, lower_is_better=True)
-    yield Row(
-        "CastleAttack `champion` first alone against three `field`", 100 * firsts(local), "%", target=50
-    )
-
-
-def firsts(local: Local) -> float:
-    won = 0
-    for seat in range(4):
-        table = ["champion" if other == seat else "field" for other in range(4)]
-        first = FIRST_SEED + seat * CHAMPION_GAMES
-        leads = local.play(table, range(first, first + CHAMPION_GAMES)).seats["rank"] == 0
-        won += int((leads[:, seat] & (leads.sum(axis=1) == 1)).sum())
-    return won / (4 * CHAMPION_GAMES)

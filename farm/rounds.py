@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from farm.games import Pool
-from farm.seatings import EXACT_SEATS, seatings
+from farm.seatings import EXACT_SEATS, seatings, seatings_of
 from farm.seeds import Purpose, Seeds, scramble
 from farm.versions import Version
 from sim.results import Results, Status
@@ -139,13 +139,14 @@ class Played:
 class Dealer:
     """Turns line-ups into rounds: gives each its seed, its number of seats and its seatings."""
 
-    def __init__(self, pool: Pool, run_seed: int) -> None:
-        self.pool = pool
+    def __init__(self, pool: Pool, run_seed: int, table: Sequence[int] = ()) -> None:
+        """`table` gives the role in each seat, where the roles are not to share the seats equally."""
+        self.pool, self._table = pool, tuple(table)
         self._seeds = Seeds(run_seed, *pool.game.seeds)
 
     def matches_per_round(self, roles: int = 2) -> float:
         """On average, if the number of seats varies."""
-        return float(np.mean([len(seatings(min(roles, seats), seats)) for seats in self.pool.game.seats]))
+        return float(np.mean([len(pattern) for pattern in self._patterns(roles)]))
 
     def rounds_for(self, games: int, roles: int = 2) -> int:
         return math.ceil(games / self.matches_per_round(roles))
@@ -158,12 +159,12 @@ class Dealer:
         `line_ups` has a row for each round, or is one row for all. With fewer roles than seats, they share
         the seats equally; with more, the first ones play.
         """
-        seeds, choices = self._seeds.at(purpose, indices), self.pool.game.seats
+        seeds = self._seeds.at(purpose, indices)
         line_ups = np.broadcast_to(line_ups, (len(seeds), np.shape(line_ups)[-1]))
-        patterns = [seatings(min(line_ups.shape[1], seats), seats) for seats in choices]
-        chosen = (scramble(seeds) % np.uint64(len(choices))).astype(np.int64)
+        patterns = self._patterns(line_ups.shape[1])
+        chosen = (scramble(seeds) % np.uint64(len(patterns))).astype(np.int64)
         starts = np.concatenate([[0], np.array([len(pattern) for pattern in patterns])[chosen].cumsum()])
-        roles = np.full((starts[-1], max(choices)), EMPTY, np.int8)
+        roles = np.full((starts[-1], max(self.pool.game.seats)), EMPTY, np.int8)
         for choice, pattern in enumerate(patterns):
             rounds, seats = np.flatnonzero(chosen == choice), pattern.shape[1]
             rows = starts[rounds, None] + np.arange(len(pattern))
@@ -175,3 +176,9 @@ class Dealer:
             else:
                 roles[rows, :seats] = pattern
         return Rounds(self.pool, purpose, versions, seeds, line_ups, starts, roles)
+
+    def _patterns(self, roles: int) -> list[np.ndarray]:
+        """The seatings for each number of seats that the game may have."""
+        if self._table:
+            return [seatings_of(self._table)]
+        return [seatings(min(roles, seats), seats) for seats in self.pool.game.seats]

@@ -33,6 +33,14 @@ def seatings(roles: int, seats: int) -> np.ndarray:
     return np.array(table, np.int8)
 
 
+@cache
+def seatings_of(table: tuple[int, ...]) -> np.ndarray:
+    """The same for a table that is given seat by seat, such as one member alone against three of another."""
+    if len(table) > EXACT_SEATS:
+        return np.array([np.roll(table, turn) for turn in range(len(table))], np.int8)
+    return np.array(sorted(set(itertools.permutations(table))), np.int8)
+
+
 def line_ups(versions: int, size: int, wanted: int) -> np.ndarray:
     """A cycle of line-ups in which, at any point, versions have played and met about equally often."""
     if size in (1, versions):

@@ -15,7 +15,6 @@ from farm.histories.breakdown import break_down
 from farm.settings import Settings
 from farm.standings import Standings, pool_standings
 from farm.store import Shelf
-from farm.versions import Version
 from sim.constants import Value
 
 MOST_VERSIONS = 2000
@@ -30,37 +29,46 @@ def tournament(
     anchors: Mapping[str, float] | None = None,
     **settings: Unpack[Settings],
 ) -> Standings:
-    """A round robin, by default among the game's declared bots, or failing those its named versions."""
+    """A round robin, by default among the game's declared bots, or failing those its named versions.
+
+    A version for each seat, with some repeated, is one table: `"new", "old", "old", "old"`.
+    """
     setup = Setup(farm, game, settings)
     catalogue, games = setup.catalogue, setup.games(games, setup.usual_games)
     if len(versions) > MOST_VERSIONS:
         raise InputError(f"a tournament takes at most {MOST_VERSIONS} versions")
     specs = [*([gauntlet] if gauntlet else []), *(versions or catalogue.declared_bots or catalogue.active())]
-    distinct: dict[str, Version] = {}
-    for spec, version in zip(specs, catalogue.resolve(specs), strict=True):
-        first = distinct.setdefault(version.hash, version)
-        if first is not version and versions and not (gauntlet and version.hash == next(iter(distinct))):
-            farm.progress.say(f"{spec} has the same content as {first.name}, so they play as one version.")
-    if len(distinct) < 2:
+    given = catalogue.resolve(specs)
+    first = {version.hash: version for version in reversed(given)}
+    entrants = [version for version in given if first[version.hash] is version]
+    if len(entrants) < 2:
         raise InputError(
             f"a tournament needs two different versions; name them, or add some with `farm add {game}`"
         )
-    entrants = list(distinct.values())
-    anchored = (
-        {
-            version.hash: elo
-            for version, elo in zip(
-                catalogue.resolve(list(anchors), playable=False), anchors.values(), strict=True
-            )
-        }
-        if anchors
-        else {}
-    )
-    if anchored.keys() - distinct.keys():
-        raise InputError("an anchor must be one of the tournament's versions")
-    named = _checked({distinct[hash_].name: elo for hash_, elo in anchored.items()})
+    table = []
+    if versions and not gauntlet and len(entrants) < len(given) and len(given) in setup.game.seats:
+        table = [entrants.index(first[version.hash]) for version in given]
+    elif versions:
+        for spec, version in zip(versions, given[-len(versions) :], strict=True):
+            if version not in entrants and not (gauntlet and version.hash == given[0].hash):
+                farm.progress.say(
+                    f"{spec} has the same content as {first[version.hash].name}, so they play as one."
+                )
+    named = {}
+    for name, elo in _checked(dict(anchors or {})).items():
+        [anchor] = catalogue.resolve([name], playable=False)
+        if anchor.hash not in first:
+            raise InputError(f"{name} cannot be an anchor, since it is not in the tournament")
+        named[first[anchor.hash].name] = elo
     return setup.run(
-        Tournament(pool=setup.pool, games=games, versions=entrants, gauntlet=bool(gauntlet), anchors=named)
+        Tournament(
+            pool=setup.pool,
+            games=games,
+            versions=entrants,
+            gauntlet=bool(gauntlet),
+            table=table,
+            anchors=named,
+        )
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.scoresheet import Scoresheet
-from farm.rounds import Rounds
+from farm.rounds import Dealer, Rounds
 from farm.seatings import line_ups
 from farm.seeds import Purpose
 from farm.standings import Standings
@@ -25,6 +25,7 @@ class Tournament(Experiment[Standings]):
 
     versions: list[Version]
     gauntlet: bool = False  # the first version sits at every table
+    table: list[int] = field(default_factory=list)  # the version in each seat, if some hold more than others
     anchors: dict[str, float] = field(default_factory=dict)  # by name
 
     def __post_init__(self) -> None:
@@ -40,20 +41,19 @@ class Tournament(Experiment[Standings]):
         return f"{plan}, {self.games:,} games. It can usually rank two versions that are {gap:.0f} Elo apart."
 
     def play(self, session: Session) -> None:
-        count = session.dealer.rounds_for(self.games, self._size)
+        dealer = Dealer(self.pool, session.seed, self.table)
+        count = dealer.rounds_for(self.games, self._size)
         tables, per_seed = self._design(count)
 
         def make(numbers: np.ndarray) -> Rounds:
-            seated = tables[numbers % len(tables)]
-            if (
-                len(self.pool.game.seats) > 1
-            ):  # a small table seats only the first of a line-up, so all take turns
-                turning = np.arange(self.gauntlet, self._size)
-                turned = self.gauntlet + (
-                    turning + (numbers // len(tables) + numbers % len(tables))[:, None]
-                ) % len(turning)
-                seated[:, turning] = np.take_along_axis(seated, turned, axis=1)
-            return session.dealer.deal(self.versions, seated, Purpose.RATING, numbers // per_seed)
+            cycle, place = np.divmod(numbers, len(tables))
+            seated = tables[place]
+            # Where the seed picks a small table, it seats only the first of a line-up, so all take turns at that.
+            if len(self.pool.game.seats) > 1 and not self.table:
+                free = seated[:, int(self.gauntlet) :]
+                turned = (np.arange(free.shape[1]) + (cycle + place)[:, None]) % free.shape[1]
+                free[:] = np.take_along_axis(free, turned, axis=1)
+            return dealer.deal(self.versions, seated, Purpose.RATING, numbers // per_seed)
 
         session.launch(count, make)
         for played in session.stream(count):
@@ -73,7 +73,6 @@ class Tournament(Experiment[Standings]):
         if self.gauntlet:
             tables = np.insert(tables + 1, 0, 0, axis=1)
         different = math.comb(others, size)
-        all_share = rounds >= ENOUGH_SEEDS * different or (different <= FEW_LINE_UPS and self._size == 2)
-        return tables, different if all_share and (
-            self.games < UNLIMITED or different <= FEW_LINE_UPS
-        ) else max(1, others // size)
+        affordable = self.games < UNLIMITED and rounds >= ENOUGH_SEEDS * different
+        few = different <= FEW_LINE_UPS and (self._size == 2 or self.games >= UNLIMITED)
+        return tables, different if affordable or few else max(1, others // size)

@@ -32,6 +32,14 @@ def test_seats_and_neighbours_are_balanced_for_any_number_of_versions(toy, farm,
     assert found.ratings[0].places == pytest.approx([0.25] * 4)
 
 
+def test_repeating_a_version_seats_one_alone_against_three(toy, farm, sql):
+    found = farm.tournament("race4", "fast", "slow", "slow", "slow", games=400, workers=0)
+    assert (
+        sorted(Counter((seat, version) for _, seat, version in sql(SEATED)).values()) == [100] * 4 + [300] * 4
+    )
+    assert found.ratings[0].places[0] > 0.5
+
+
 def test_ties_share_a_rank(toy, farm, sql):
     (toy / "idle.py").write_text("def act(view, memory, constants, action):\n    pass\n")
     farm.tournament("race4", "idle.py", "fast", games=6, options={"luck": 0}, workers=0)
