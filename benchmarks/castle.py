@@ -1,4 +1,4 @@
-"""CastleAttack: whole games through the match loop on one core, and the champion alone against the field."""
+"""CastleAttack: whole games through the match loop on one core."""
 
 import time
 from collections.abc import Iterator
