@@ -22,7 +22,7 @@ from sim.results import Status
 
 TUNERS: dict[str, type[Tuner]] = {"duel": Duel, "spsa": Spsa}
 CONVINCING_ODDS = 20  # a constant that does nothing reaches these in at most one run of twenty
-NEAR_A_BOUND = 0.99  # as a position
+NEAR_A_BOUND = 0.96  # as a position: within a fiftieth of the range, since an average never quite arrives
 LONGEST_HISTORY = 100
 SHOWN_LIVE = 12
 ROUT = np.finfo(float).max

@@ -21,6 +21,7 @@ LONG_BUDGET = 2000  # rounds; a shorter tuning could not fill 32 workers anyway,
 SMALLEST_BATCH = 32  # rounds
 FEWEST_BATCHES = 16  # a small budget gets smaller batches, since a tuner needs several steps
 FEWEST_TRIALS = 4  # in a batch
+USUAL_STAY = 8  # rounds; each trial is two stored points, which are large when the constants are many
 COMMON_DESIGN = 16  # trials in a batch, unless there are more constants than that
 # How far a trial may lie from the tuner's centre. With many constants far off at once it is another bot,
 # whose best values are not ours, so the distance over all of them is limited as well as that of each.
@@ -137,7 +138,8 @@ class Tuner(ABC):
         rounds = min(self.budget - self.proposed, max(smallest, self._wanted()))
         ends = self.space.playable(*self._bracket(), self.rng.random(len(self.space)))
         self.proposed += rounds
-        return Batch(ends, self._signs(min(self._design, max(1, rounds // self.stay))), rounds)
+        trials = min(self._design, max(COMMON_DESIGN, rounds // USUAL_STAY), max(1, rounds // self.stay))
+        return Batch(ends, self._signs(trials), rounds)
 
     def receive(self, batch: Batch, scores: np.ndarray) -> None:
         """The first side's score, from 0 to 1, in each round; NaN for a round that counts for nothing."""

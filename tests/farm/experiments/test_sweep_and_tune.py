@@ -1,5 +1,6 @@
 """`farm sweep` and `farm tune` as they are used, on the toy race: a higher pace is stronger."""
 
+import itertools
 import re
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from farm.api.setup import Setup
 from farm.experiments.sweep import Swept
 from farm.experiments.tune import Tuning
+from farm.runner.session import RunnerSession
 
 HERE = ("--workers", 0, "--seed", 1)
 SEEDS = "select distinct purpose, seed from rounds"
@@ -79,10 +81,11 @@ def test_a_tuning_says_what_mattered_and_what_ended_at_a_bound(toy, cli, sql, ga
         "tune", game, bot, "pace", "unused", "--games", 6000, "--keep", "v2", "--json", *more, *HERE
     ).json
     pace, unused = found["constants"]
-    assert (pace["name"], pace["mattered"], pace["best"], pace["bound"]) == ("pace", True, 1.0, "high")
+    assert (pace["name"], pace["mattered"], pace["bound"]) == ("pace", True, "high")
     assert (unused["mattered"], type(unused["best"])) == (False, int)
     assert (found["keep"], found["games"], found["confirmation_games"]) == (True, 6000, 1500)
-    assert (pace["history"][0], pace["history"][-1], found["history_games"][-1]) == (0.3, 1, 4500)
+    assert (pace["history"][0], found["history_games"][-1]) == (0.3, 4500)
+    assert 0.98 <= pace["best"] == pytest.approx(pace["history"][-1], abs=1e-3)
     assert sql("select count(*) from versions where not trial")[0][0] == 3
     assert Tuning.from_json(found).to_json() == found
 
@@ -215,3 +218,23 @@ def test_a_lone_challenger_spends_the_games_on_its_confirmation(toy, farm):
         1000,
         900,
     )
+
+
+@pytest.mark.parametrize("takes", [5, 60])
+@pytest.mark.parametrize(
+    "words", [("sweep", "race4", "even", "pace=0:1:5"), ("tune", "race", "even", "--against", "fast")]
+)
+def test_a_run_stopped_in_its_search_or_its_confirmation_resumes_to_the_same_end(
+    toy, cli, monkeypatch, words, takes
+):
+    command = (*words, "--games", 4000, "--keep", "v2", "--json", *HERE)
+    calm, take, count = cli(*command, "--db", "calm.db").json, RunnerSession.take, itertools.count()
+
+    def interrupted(session, rounds):
+        if next(count) == takes:
+            raise KeyboardInterrupt
+        return take(session, rounds)
+
+    monkeypatch.setattr(RunnerSession, "take", interrupted)
+    assert cli(*command).code == 130
+    assert cli("resume", "--workers", 0, "--json").json == calm

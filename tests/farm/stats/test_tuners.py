@@ -102,7 +102,7 @@ def test_two_hundred_constants_and_two_million_games_need_few_points_and_little_
     tuner, trials = Duel(space(200), 10**6, 0), 0
     for batch in tuner.batches():
         trials += len(batch.signs)
-    assert trials < 50_000
+    assert trials < 30_000
     tuner.receive(batch, np.full(batch.rounds, 0.5))
     assert len(pickle.dumps(tuner)) < 3 << 20
 
