@@ -11,6 +11,7 @@ import numpy as np
 
 from farm.experiments.base import Session
 from farm.experiments.confirmation import Confirmed, Search, spell_elo, spell_interval
+from farm.experiments.matchup import Tally
 from farm.result import Block, Table
 from farm.rounds import Rounds
 from farm.seeds import Purpose
@@ -58,10 +59,12 @@ class Curve:
 class Swept(Confirmed):
     points: list[Point]  # in the grid's order
     curves: list[Curve]
+    baseline: Point | None = None  # the start against the opponents, if it is not in the grid
 
     def findings(self) -> list[Block]:
         in_order = len(self.best) == 1 and len(self.points) <= SHOWN
-        tables = [self._table(self.points if in_order else self._leaders(SHOWN))]
+        points = self.points if in_order else self._leaders(SHOWN)
+        tables = [self._table(points, self.baseline)]
         tables += [] if in_order else map(_drawn, self.curves)
         caution = (
             "These games picked the winner, so they flatter it. Only the confirmation measures the gain."
@@ -80,7 +83,7 @@ class Swept(Confirmed):
     def _leaders(self, count: int) -> list[Point]:
         return sorted(self.points, key=lambda point: -point.fitted)[:count]
 
-    def _table(self, points: list[Point]) -> Table:
+    def _table(self, points: list[Point], baseline: Point | None = None) -> Table:
         def row(point: Point, bar: str) -> list[str]:
             elo, interval = spell_elo(point.elo), spell_interval(point.low, point.high)
             mark = "start" if point.is_start else "winner" if point.values == self.best else ""
@@ -90,6 +93,7 @@ class Swept(Confirmed):
         title = f"Elo against {', '.join(self.against) or self.start}"
         if len(points) < len(self.points):
             title += f" (the best {len(points)} of {len(self.points):,})"
+        points = [*points, baseline] if baseline else points
         columns = [*points[0].values, "games", "Elo", "95% interval", "fitted", "", ""]
         rows = list(map(row, points, _bars([point.fitted for point in points])))
         return Table(title, columns, rows, "r" * (len(columns) - 2) + "ll")
@@ -137,9 +141,12 @@ class Sweep(Search[Swept]):
         self._start = next(
             (index for index, version in enumerate(self._versions) if version is self.start), None
         )
-        self._halving = Halving(
-            list(map(len, self.values)), self.rounds, None if self.against else self._start
-        )
+        # Scores against others mean little without the start's own, so it gets one point's share of the rounds.
+        apart = self.against and self._start is None
+        self._baseline_rounds = self.rounds // (len(self._grid) + 1) if apart else 0
+        self._baseline: Point | None = None
+        known = None if self.against else self._start
+        self._halving = Halving(list(map(len, self.values)), self.rounds - self._baseline_rounds, known)
         self._games = np.zeros(len(self._grid), np.int64)
         self._counts = [Counter[float]() for _ in self._grid]
 
@@ -149,7 +156,7 @@ class Sweep(Search[Swept]):
 
     def search(self, session: Session) -> None:
         opponents = self.against or [self.start]
-        versions = [*self._versions, *opponents]
+        versions = [*self._versions, *opponents, self.start]
 
         def deal(step: Step, numbers: np.ndarray) -> Rounds:
             points, indices = step.deal(numbers)
@@ -171,6 +178,16 @@ class Sweep(Search[Swept]):
                 self._counts[point][score] += count
 
         run_ahead(launched(), finish, LAG)
+        if rounds := self._baseline_rounds:
+            session.launch(
+                rounds, partial(deal, Step(np.array([len(versions) - 1]), np.zeros(1, int), rounds))
+            )
+            played, tally = session.take(rounds), Tally()
+            tally.add(played)
+            found, values = tally.estimate(), {name: self.start.constants[name] for name in self.constants}
+            self._baseline = Point(
+                values, played.rounds.matches, found.elo, found.low, found.high, found.elo, True
+            )
 
     def best(self) -> dict[str, Value]:
         return self._grid[self._leader(self._halving.fit())]
@@ -179,7 +196,8 @@ class Sweep(Search[Swept]):
         fit = self._halving.fit()
         points = [self._point(index, fit) for index in range(len(self._grid))]
         axes = [axis for axis, values in enumerate(self.values) if len(values) >= FEWEST_FOR_A_CURVE]
-        return Swept(**self.confirmed(), points=points, curves=[self._curve(fit, axis) for axis in axes])
+        curves = [self._curve(fit, axis) for axis in axes]
+        return Swept(**self.confirmed(), points=points, curves=curves, baseline=self._baseline)
 
     def _point(self, index: int, fit: Fit) -> Point:
         values, games, fitted = self._grid[index], int(self._games[index]), elo_of(float(fit.scores[index]))

@@ -238,3 +238,10 @@ def test_a_run_stopped_in_its_search_or_its_confirmation_resumes_to_the_same_end
     monkeypatch.setattr(RunnerSession, "take", interrupted)
     assert cli(*command).code == 130
     assert cli("resume", "--workers", 0, "--json").json == calm
+
+
+def test_a_sweep_against_others_shows_the_start_though_the_grid_lacks_it(toy, farm):
+    found = farm.sweep("race", "fast", "pace=0.3,0.4", against="slow", games=2000, workers=0, seed=1)
+    assert (found.games, found.keep, found.baseline.values) == (2000, False, {"pace": 0.6})
+    assert found.baseline.low > found.points[1].high > 0
+    assert re.search(r"^ +0.6 .* start$", str(found), re.M)
