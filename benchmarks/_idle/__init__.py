@@ -1,0 +1,1 @@
+"""The game `idle`, on which only the farm itself takes time."""

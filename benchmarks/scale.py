@@ -1,0 +1,109 @@
+"""The driver's ceiling: the real runner and database, with workers whose matches only sleep.
+
+Each worker is a thread. Batches and replies are pickled, and each call is made to cost the driver
+CALL_SECONDS of CPU time, about what one through Ray does.
+"""
+
+import pickle
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks import Row
+from benchmarks._commands import scratch
+from farm import Farm
+from farm.workers.batch import Batch, Reply
+from farm.workers.link import LINK
+from sim.results import Results
+
+CASES = (
+    (32, 0.002, 15),
+    (32, 0.05, 40),
+    (256, 0.05, 15),
+    (256, 0.002, 5),
+)  # cores, a match, a run, in seconds
+SPREAD = (
+    1.0  # of the logarithm of a match's length: one in twenty is 27 times as long as another one in twenty
+)
+CALL_SECONDS = 0.0006
+
+
+class Sleeper:
+    def __init__(self, number: int, mean_seconds: float) -> None:
+        self.thread, self.random, self.mean_seconds = (
+            ThreadPoolExecutor(1),
+            np.random.default_rng(number),
+            mean_seconds,
+        )
+        self.naps: list[tuple[float, float]] = []
+
+    def submit(self, batch: Batch) -> Future:
+        busy_until = time.thread_time() + CALL_SECONDS
+        while time.thread_time() < busy_until:
+            pass
+        return self.thread.submit(self._play, pickle.loads(pickle.dumps(batch)))
+
+    def _play(self, batch: Batch) -> Reply:
+        started = time.perf_counter()
+        seconds = self.mean_seconds * self.random.lognormal(-(SPREAD**2) / 2, SPREAD, len(batch)).sum()
+        results = Results.empty(*batch.seating.shape)
+        first_wins = self.random.integers(0, 2, len(batch))
+        results.seats["score"] = np.stack([first_wins, 1 - first_wins], axis=1)
+        results.seats["rank"] = 1 - results.seats["score"]
+        time.sleep(seconds)
+        self.naps.append((started, started + seconds))
+        return pickle.loads(pickle.dumps(Reply(results, seconds)))
+
+
+class Dormitory:
+    queue = 2
+
+    def __init__(self, size: int, mean_seconds: float) -> None:
+        self.size, self.sleepers = size, [Sleeper(number, mean_seconds) for number in range(size)]
+        self.opened, self.closed = time.perf_counter(), 0.0
+
+    def hands(self) -> Sequence[Sleeper]:
+        return self.sleepers
+
+    def close(self) -> None:
+        self.closed = time.perf_counter()
+        for sleeper in self.sleepers:
+            sleeper.thread.shutdown(cancel_futures=True)
+
+    def busy(self) -> float:
+        naps = np.minimum([nap for sleeper in self.sleepers for nap in sleeper.naps], self.closed)
+        return float(np.diff(naps).sum()) / (self.size * (self.closed - self.opened))
+
+
+def experiments(farm: Farm, games: int) -> dict[str, Any]:
+    return {
+        "tournament": lambda: farm.tournament("idle", *(f"one:x1={n / 10}" for n in range(8)), games=games),
+        "compare": lambda: farm.compare("idle", "one", "other", bounds=(0, 0.001), games=games),
+        "sweep": lambda: farm.sweep("idle", "one", "x1=0:1:16", games=games),
+        "tune": lambda: farm.tune("idle", "one", *(f"x{n}" for n in range(8)), games=games),
+    }
+
+
+def rows() -> Iterator[Row]:
+    for cores, mean_seconds, seconds in CASES:
+        with scratch(), Farm(quiet=True) as farm:
+            games = int(seconds * cores / mean_seconds)
+            for name, play in experiments(farm, games).items():
+                fleets: list[Dormitory] = []
+
+                def open_fleet(
+                    *_: object, size: int = cores, each: float = mean_seconds, kept: list = fleets
+                ) -> Dormitory:
+                    kept.append(Dormitory(size, each))
+                    return kept[-1]
+
+                with patch.object(LINK, "start_early"), patch.object(LINK, "fleet", open_fleet):
+                    played = play().games
+                [fleet] = fleets
+                work = f"Busy, {cores} simulated cores, {name}, matches of {1000 * mean_seconds:g} ms"
+                rate = f"{played / (fleet.closed - fleet.opened):,.0f} games a second"
+                yield Row(work, 100 * fleet.busy(), "%", 90 if cores == 32 else None, note=rate)
