@@ -78,6 +78,7 @@ def document(
         link=lambda path: path if plotly_path else f"#{path}",
         plotly_path=plotly_path,
         plotly=plotly,
+        has_charts=has_charts,
         policy=POLICY + " ".join(sources),
         style=_static("pages.css") + _static("viewer.css") * has_films,
         scripts=scripts,

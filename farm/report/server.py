@@ -1,11 +1,13 @@
 """Serves the pages on loopback. Only a POST with this server's token makes it run stored code."""
 
+import gzip
 import os
 import secrets
 import socket
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import cache
 from urllib.parse import parse_qs
 
 import uvicorn
@@ -62,8 +64,10 @@ class Pages:
         ]
         self.app = Starlette(routes=routes, middleware=middleware)
 
-    def plotly(self, _: Request) -> Response:
+    def plotly(self, request: Request) -> Response:
         headers = {"Cache-Control": "max-age=86400", "Content-Type": "text/javascript; charset=utf-8"}
+        if "gzip" in request.headers.get("accept-encoding", ""):
+            return Response(_packed_plotly(), headers=headers | {"Content-Encoding": "gzip"})
         return FileResponse(markup.plotly_script(), headers=headers)
 
     def show(self, request: Request) -> Response:
@@ -119,6 +123,11 @@ class Pages:
     def _document(self, page: Page, status: int = 200) -> Response:
         text = markup.document([page], pages.TABS, os.path.basename(self.database.name), PLOTLY)
         return HTMLResponse(text.encode(errors="replace"), status, HEADERS)
+
+
+@cache
+def _packed_plotly() -> bytes:
+    return gzip.compress(markup.plotly_script().read_bytes(), 3)
 
 
 def listen(port: int | None) -> socket.socket:

@@ -36,7 +36,6 @@ const inView = new IntersectionObserver(
     inView.unobserve(target);
     drawChart(target);
   }),
-  { rootMargin: "300px" },
 );
 
 function showCharts(part) {

@@ -14,7 +14,7 @@ def page():
     if not CHROMIUM:
         pytest.skip("chromium is not on PATH")
     problems, ours = [], ("file:", "data:", "http://127.0.0.1:")
-    with chromium() as browser, browser.new_page(viewport={"width": 1200, "height": 1500}) as opened:
+    with chromium() as browser, browser.new_page(viewport={"width": 1200, "height": 2000}) as opened:
         opened.set_default_timeout(120_000)
         opened.on("pageerror", problems.append)
         opened.on("console", lambda message: message.type == "error" and problems.append(message.text))
