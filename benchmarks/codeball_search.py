@@ -14,6 +14,7 @@ from sim.codeball.rules import BALL, BODIES, ORDER, VIEW
 from sim.entries import Hook
 from sim.records import blank
 from strategies.codeball.search import MEMORY
+from strategies.codeball.trials import COUNTS
 
 SEEDS = [9001, 9002]
 TICKS = 1950  # the peer was measured over two matches of this length
@@ -28,7 +29,7 @@ def local(preset: str, ticks: int) -> Local:
 def speed_rows() -> Iterator[Row]:
     """The time is all of the bot's, where the peer's is that of its plan search alone."""
     table = local("contest", TICKS)
-    totals, seconds = dict.fromkeys(MEMORY["futures"].base["counts"].names, 0), 0.0
+    totals, seconds = dict.fromkeys(COUNTS.names or (), 0), 0.0
     for seed in SEEDS:
         seconds += table.play(["final", "final"], [seed]).seats["cpu"].sum()
         for memory in table.table.memories:

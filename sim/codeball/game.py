@@ -25,7 +25,7 @@ OPTIONS = {
         4000, 1, 100_000_000, help="the simulation work that a searching bot spends on a tick"
     ),
 }
-CONTEST = {"ticks": 18_000, "budget": 120_000}
+CONTEST = {"ticks": 18_000, "budget": 180_000}
 PRESETS = {
     "quick": {},
     "contest": CONTEST,
