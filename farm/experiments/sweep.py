@@ -218,6 +218,13 @@ class Sweep(Search[Swept]):
         places = np.tile(leader.astype(float), (len(spots), 1))
         places[:, axis] = spots
         scores = surface.curve(fit, places)
+        on_grid = slice(None, None, (len(spots) - 1) // gaps)
+        # Where the points clearly depart from any smooth shape, the curve bends to follow them.
+        departures = (
+            fit.scores[np.ravel_multi_index(places[on_grid].round().astype(int).T, surface.shape)]
+            - scores[on_grid]
+        )
+        scores += np.interp(spots, spots[on_grid], departures)
         between = np.interp(spots, range(len(values)), np.log(values) if log else np.array(values, float))
         along = [float(f"{value:.9g}") for value in (np.exp(between) if log else between)]
         clear = fit.smoothness > SMOOTH_ENOUGH and np.ptp(scores) > CLEAR_RELIEF * np.median(fit.errors)

@@ -19,6 +19,9 @@ from sim.results import Results
 BATCH_SECONDS = 0.15  # long enough to hide the cost of a call, short enough to stop promptly
 SHORTEST_BATCH_SECONDS = 0.02
 CALLS_A_SECOND = 400  # what the driver is asked to handle; with many workers, batches grow instead
+MOST_CALLS_A_SECOND = 1000
+BATCHES_A_WORKER = 4  # into which all that is launched is cut, so that a little work still reaches everyone
+WORKERS_A_CHUNK = 6  # with many workers several batches are dealt at once, which spares the driver
 GROWTH = 4
 MOST_IN_A_BATCH = 8000
 MOST_AHEAD = 1_000_000  # matches dealt and not yet handed back, as behind one that hangs
@@ -38,7 +41,7 @@ class Launch:
 
 @dataclass
 class _Chunk:
-    """Whole rounds, played in one batch, or in several if even one round takes long."""
+    """Whole rounds, played in one batch or in several."""
 
     rounds: Rounds
     parts: dict[int, Results] = field(default_factory=dict)  # by first match
@@ -73,7 +76,7 @@ class Dispatcher:
         self._recent_matches = self._recent_seconds = 0.0
         self._largest = 0
         self._per_round = 2.0
-        self._ahead = 0
+        self._ahead = self._playing = 0  # matches
         self._hungry = False  # whether there is new work, or new room for it
 
     def launch(self, launch: Launch) -> None:
@@ -147,12 +150,13 @@ class Dispatcher:
         if each is not None:
             each = max(each, 1e-7)
             usual = max(BATCH_SECONDS, workers / CALLS_A_SECOND) / each
-            share = max(waiting / (2 * workers), SHORTEST_BATCH_SECONDS / each)
+            shortest = max(SHORTEST_BATCH_SECONDS, workers / MOST_CALLS_A_SECOND) / each
+            share = max((waiting + self._playing) / (BATCHES_A_WORKER * workers), shortest)
             size = max(1, int(min(usual, share, GROWTH * self._largest, MOST_IN_A_BATCH)))
         if not self._unsent:
             if not self._launches or self._ahead > MOST_AHEAD:
                 return None
-            self._deal(math.ceil(size / self._per_round))
+            self._deal(math.ceil(size * max(1, workers // WORKERS_A_CHUNK) / self._per_round))
         span = self._unsent.popleft()
         if span.stop - span.start >= 2 * size:
             self._unsent.appendleft(_Span(span.chunk, span.start + size, span.stop))
@@ -183,6 +187,7 @@ class Dispatcher:
         seating = np.where(seating == EMPTY, EMPTY, np.searchsorted(used, seating)).astype(np.int32)
         load.has.update(parcel)
         load.batches += 1
+        self._playing += len(seeds)
         names = [version.name for version in versions] if pool.game.referee else ()
         reply = hand.submit(
             Batch(self.terms, parcel, pool.hash, pool.options, entrants, seeds, seating, names)
@@ -193,6 +198,7 @@ class Dispatcher:
         self._loads[hand].batches -= 1
         self._hungry = True
         reply, count = future.result(), span.stop - span.start
+        self._playing -= count
         if reply is None:
             self._loads[hand].has.clear()
             if not span.chunk.dropped:
