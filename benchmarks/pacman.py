@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks import Row
 from farm.local import Local
+from sim.entries import Hook
 from sim.results import Results
 
 FIRST_SEED = 10**9
@@ -17,6 +18,19 @@ def timed(local: Local, seats: list[str], games: int) -> tuple[Results, float]:
     before = time.process_time()
     results = local.play(seats, FIRST_SEED + np.arange(games))
     return results, time.process_time() - before
+
+
+def turn_milliseconds(local: Local, seats: list[str], games: int) -> np.ndarray:
+    """Each turn of the first seat, timed from its view to the check of its action."""
+    clock: list[float] = []
+
+    def watch(hook: Hook, seat: int) -> None:
+        if hook in (Hook.OBSERVE, Hook.LEGAL) and seat == 0:
+            clock.append(time.thread_time())
+
+    with local.table.watching(watch):
+        local.play(seats, FIRST_SEED + np.arange(games))
+    return 1000 * np.diff(clock)[::2]
 
 
 def rows() -> Iterator[Row]:
@@ -43,11 +57,12 @@ def rows() -> Iterator[Row]:
         recorded=True,
         note="making the mazes included",
     )
-    champion = timed(local, ["champion", "routes"], 300)[0].seats[:, 0]
+    turns = turn_milliseconds(local, ["champion", "routes-tuned"], 300)
     yield Row(
-        "Pac-Man `champion`, mean CPU time a turn",
-        1000 * champion["cpu"].sum() / champion["turns"].sum(),
-        "ms",
+        "Pac-Man `champion`, its longest turn",
+        turns.max(),
+        "CPU ms",
         target=10,
         lower_is_better=True,
+        note=f"the mean of {len(turns):,} turns is {turns.mean():.2f} ms",
     )

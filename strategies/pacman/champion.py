@@ -7,7 +7,9 @@ nearby, and searches for the walks that together are worth the most.
 import numpy as np
 
 from sim import RNG, Constant, Record, record, rng
-from sim.pacman import CHART, DEAD, DIRECTIONS, MAX_PACS, MOVE, NOWHERE, SPEED, SWITCH, move, survey
+from sim.canvas import Canvas
+from sim.pacman import CHART, DEAD, DIRECTIONS, MAX_PACS, MOVE, NOWHERE, SPEED, SWITCH, UNSEEN, move, survey
+from sim.pacman.drawing import draw_route, place
 
 from .champion_beliefs import BELIEF_CONSTANTS, BELIEFS, begin, clear_cell, update
 from .champion_duels import DUEL_CONSTANTS, DUELS, weigh_fights
@@ -19,14 +21,16 @@ from .champion_tracks import TRACK_CONSTANTS, TRACKS
 from .compiled import jit
 
 CONSTANTS = {
-    "scarcity": Constant(0.7, 0.0, 1.2, help="Costs and bonuses shrink with the points left, to this power"),
-    "prudence": Constant(0.3, 0.0, 0.95, help="How far a lead makes a death dearer and a kill cheaper"),
-    "delay_cost": Constant(0.5, 0.05, 3.0, log=True, help="Points lost by putting SPEED off for a turn"),
+    "scarcity": Constant(1.2, 0.0, 1.2, help="Costs and bonuses shrink with the points left, to this power"),
+    "prudence": Constant(0.3432, 0.0, 0.95, help="How far a lead makes a death dearer and a kill cheaper"),
+    "delay_cost": Constant(0.345, 0.05, 3.0, log=True, help="Points lost by putting SPEED off for a turn"),
     "switch": Constant(True, help="Use SWITCH"),
-    "switch_cost": Constant(4.0, 0.5, 12.0, log=True, help="Points lost by using it instead of SPEED"),
+    "switch_cost": Constant(1.111, 0.5, 12.0, log=True, help="Points lost by using it instead of SPEED"),
     "look_around": Constant(True, help="Prefer to end a turn in sight of doubtful cells"),
-    "curiosity": Constant(0.2, 0.01, 1.5, log=True, help="Points for each unit of variance that it settles"),
-    "steadiness": Constant(0.05, 0.005, 1.0, log=True, help="Bonus for keeping to last turn's plan"),
+    "curiosity": Constant(
+        0.565, 0.01, 1.5, log=True, help="Points for each unit of variance that it settles"
+    ),
+    "steadiness": Constant(0.0437, 0.005, 1.0, log=True, help="Bonus for keeping to last turn's plan"),
     "impatience": Constant(0.8, 0.1, 5.0, log=True, help="Penalty for a move, for each turn it was blocked"),
     **TRACK_CONSTANTS,
     **BELIEF_CONSTANTS,
@@ -149,3 +153,21 @@ def act(view: Record, memory: Record, constants: Record, action: Record) -> None
                 move(order, view.maze, option.last)
             else:
                 order.kind, order.type = option.kind, option.type
+
+
+def explain(view: Record, memory: Record, constants: Record, action: Record, canvas: Canvas) -> None:
+    """In a replay: the plans, the pellets that it expects and where it thinks the hidden enemies are."""
+    with canvas.layer("expected pellets"):
+        for cell in np.flatnonzero((view.pellets == UNSEEN) & (memory.beliefs.chance > 0.1)).tolist():
+            canvas.circle(place(view.maze, cell), 0.2 * memory.beliefs.chance[cell], view.seat, 1)
+    for number in range(view.pacs):
+        if memory.plans.of[number].counts:
+            later = memory.plans.of[number].cells[1 : constants.depth + 1].tolist()
+            draw_route(view.maze, [view.mine[number].cell, *later], view.seat, canvas)
+        if view.theirs[number].cell == NOWHERE:
+            guesses = memory.tracks.of[number].guesses
+            guesses = guesses.all[: guesses.count]
+            chances = np.bincount(guesses["lane"] // DIRECTIONS, guesses["weight"])
+            with canvas.layer("suspected enemies"):
+                for cell in np.flatnonzero(chances > 0.02).tolist():
+                    canvas.circle(place(view.maze, cell), 0.5 * chances[cell] ** 0.5, 1 - view.seat, 0, 0.4)

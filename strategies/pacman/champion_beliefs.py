@@ -18,12 +18,12 @@ LEAST_COUNTED = 0.005  # a lighter guess's trail is not worth reading
 
 BELIEF_CONSTANTS = {
     "read_trails": Constant(True, help="Expect no pellets where an enemy has probably been"),
-    "trail_trust": Constant(0.95, 0.5, 0.999, help="Chance that a pellet on the trail is gone"),
+    "trail_trust": Constant(0.9739, 0.5, 0.999, help="Chance that a pellet on the trail is gone"),
     "read_gaps": Constant(True, help="Favour the guesses that explain missing pellets"),
     "unexplained": Constant(0.03, 0.003, 0.5, log=True, help="Chance that one is missing though none does"),
     "read_score": Constant(True, help="Favour the guesses that explain the enemy's score"),
     "score_noise": Constant(0.5, 0.05, 4.0, log=True, help="Variance of a turn's score about the guesses"),
-    "absence_doubt": Constant(0.6, 0.0, 0.95, help="Doubt cast on a corridor whose mouth is found empty"),
+    "absence_doubt": Constant(0.5126, 0.0, 0.95, help="Doubt cast on a corridor whose mouth is found empty"),
     "staleness": Constant(0.002, 0.0002, 0.02, log=True, help="Doubt cast on any hidden pellet, each turn"),
 }
 
@@ -228,7 +228,7 @@ def assign_goals(memory: Record, constants: Record, view: Record) -> None:
     for number in range(view.pacs):
         memory.tracks.of[number].goal = NOWHERE
     for index in range(view.super_count * constants.they_want_supers):
-        goal, nearest, least = view.supers[index], memory.tracks.of[0], np.float64(FAR)
+        goal, nearest, least = view.supers[index], memory.tracks.of[0], np.inf
         for number in range(view.pacs):
             guesses, mean = memory.tracks.of[number].guesses, 0.0
             for which in range(guesses.count):

@@ -16,17 +16,19 @@ DUEL_CONSTANTS = {
     "duel": Constant(True, help="Weigh each option against what a nearby enemy can do"),
     "duel_radius": Constant(9, 2, 14, cost=True, help="Steps within which an enemy is nearby"),
     "least_duel": Constant(0.015, 0.001, 0.5, log=True, cost=True, help="Lighter guesses are not duelled"),
-    "kill_worth": Constant(0.5, 0.15, 2.0, log=True, help="A kill, in the victim's shares of what is left"),
-    "death_cost": Constant(0.7, 0.2, 2.5, log=True, help="A death, likewise"),
-    "block_cost": Constant(0.5, 0.0, 3.0, help="Points lost by being blocked"),
+    "kill_worth": Constant(
+        0.3304, 0.15, 2.0, log=True, help="A kill, in the victim's shares of what is left"
+    ),
+    "death_cost": Constant(0.985, 0.2, 2.5, log=True, help="A death, likewise"),
+    "block_cost": Constant(0.139, 0.0, 3.0, help="Points lost by being blocked"),
     "certain_kills": Constant(True, help="Hunt an enemy that cannot escape before it can switch"),
-    "hunt_decay": Constant(0.85, 0.5, 1.0, help="What each turn of the hunt multiplies the kill by"),
+    "hunt_decay": Constant(0.7958, 0.5, 1.0, help="What each turn of the hunt multiplies the kill by"),
     "shun_traps": Constant(True, help="Stay out of such a position"),
-    "hunted_decay": Constant(0.85, 0.5, 1.0, help="What each turn of being hunted multiplies the death by"),
-    "caution": Constant(0.4, 0.0, 1.0, help="Weight of the worst reply, for an enemy in sight"),
-    "hidden_caution": Constant(0.1, 0.0, 1.0, help="The same for one out of sight"),
-    "wariness": Constant(0.7, 0.0, 0.99, help="How far an enemy in sight avoids what could get it killed"),
-    "they_switch": Constant(0.3, 0.02, 3.0, log=True, help="Its liking for the SWITCH that beats this pac"),
+    "hunted_decay": Constant(0.6912, 0.5, 1.0, help="What each turn of being hunted multiplies the death by"),
+    "caution": Constant(0.593, 0.0, 1.0, help="Weight of the worst reply, for an enemy in sight"),
+    "hidden_caution": Constant(0.421, 0.0, 1.0, help="The same for one out of sight"),
+    "wariness": Constant(0.8271, 0.0, 0.99, help="How far an enemy in sight avoids what could get it killed"),
+    "they_switch": Constant(1.175, 0.02, 3.0, log=True, help="Its liking for the SWITCH that beats this pac"),
 }
 
 DUELS = record(
@@ -74,7 +76,7 @@ def turns_to_catch(memory: Record, hunter: Record, prey: Record) -> int:
     turns = np.int64(1)
     while reach(hunter, armed, turns) < furthest:
         turns += 1
-    return turns
+    return int(turns)
 
 
 @jit

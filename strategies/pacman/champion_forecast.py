@@ -15,19 +15,19 @@ TYPES = 3
 FIRST_MEETING = 2  # what happens sooner is settled by the duels
 
 FORECAST_CONSTANTS = {
-    "decay": Constant(0.93, 0.8, 0.99, help="What each step multiplies a point by"),
+    "decay": Constant(0.9457, 0.8, 0.99, help="What each step multiplies a point by"),
     "forecast": Constant(True, help="Expect the enemies to go on eating"),
     "horizon": Constant(16, 2, MAX_HORIZON, cost=True, help="Steps for which they are followed"),
     "least_flow": Constant(0.012, 0.001, 0.2, log=True, cost=True, help="Less likely walks are not followed"),
-    "appetite": Constant(0.8, 0.2, 1.0, help="Chance that a pellet on such a walk is lost"),
-    "denial": Constant(0.7, 0.0, 2.0, help="Bonus for a point that an enemy would have taken later"),
-    "super_worth": Constant(1.0, 0.5, 2.5, help="What a super pellet's points are multiplied by"),
+    "appetite": Constant(1.0, 0.2, 1.0, help="Chance that a pellet on such a walk is lost"),
+    "denial": Constant(1.667, 0.0, 2.0, help="Bonus for a point that an enemy would have taken later"),
+    "super_worth": Constant(1.025, 0.5, 2.5, help="What a super pellet's points are multiplied by"),
     "stalk": Constant(True, help="Plan to meet prey, and to miss predators"),
-    "fear": Constant(1.0, 0.05, 8.0, log=True, help="Penalty for being where a predator will be"),
-    "dead_end_fear": Constant(3.0, 1.0, 10.0, log=True, help="What a dead end multiplies that by"),
-    "hunger": Constant(0.5, 0.03, 6.0, log=True, help="Bonus for being where prey will be"),
-    "dead_end_hunger": Constant(3.0, 1.0, 20.0, log=True, help="What a dead end multiplies that by"),
-    "dead_end_worth": Constant(1.0, 0.5, 1.3, help="What a dead end multiplies a pellet by"),
+    "fear": Constant(0.304, 0.05, 8.0, log=True, help="Penalty for being where a predator will be"),
+    "dead_end_fear": Constant(2.806, 1.0, 10.0, log=True, help="What a dead end multiplies that by"),
+    "hunger": Constant(0.371, 0.03, 6.0, log=True, help="Bonus for being where prey will be"),
+    "dead_end_hunger": Constant(1.28, 1.0, 20.0, log=True, help="What a dead end multiplies that by"),
+    "dead_end_worth": Constant(0.7483, 0.5, 1.3, help="What a dead end multiplies a pellet by"),
 }
 
 FLOW = record(count=np.int64, lanes=(np.uint16, MAX_LANES + 1), mass=(np.float32, MAX_LANES))

@@ -30,8 +30,8 @@ PLAN_CONSTANTS = {
     "share": Constant(True, help="Plan as a team, so that a pellet counts once"),
     "bargain": Constant(True, help="Let pairs of pacs plan afresh, so that they can trade their walks"),
     "bargains": Constant(2, 1, 32, log=True, cost=True, help="Pairs that do so in a turn"),
-    "scent_decay": Constant(0.8, 0.5, 0.95, help="What each step multiplies a pellet's scent by"),
-    "scent_worth": Constant(0.5, 0.05, 1.5, log=True, help="Worth of the scent at the end of a walk"),
+    "scent_decay": Constant(0.8422, 0.5, 0.95, help="What each step multiplies a pellet's scent by"),
+    "scent_worth": Constant(0.316, 0.05, 1.5, log=True, help="Worth of the scent at the end of a walk"),
     "clash_cost": Constant(4.0, 0.5, 20.0, log=True, help="Points lost by bumping into a teammate"),
 }
 
@@ -81,7 +81,7 @@ def stake_claims(memory: Record, constants: Record, view: Record) -> float:
     for number in range(view.pacs * constants.share):
         for step in range(1, constants.depth + 1 if plans.of[number].counts else 0):
             cell = plans.of[number].cells[step]
-            gain = max(price(memory, constants, step, cell) - plans.claims[cell], np.float32(0))
+            gain = max(price(memory, constants, step, cell) - plans.claims[cell], 0.0)
             plans.claims[cell] += gain
             total += gain
     return total
@@ -182,7 +182,7 @@ def adopt(memory: Record, constants: Record, number: int, count: int) -> None:
             best = index
     offer, step = plans.offers[best], constants.depth
     plan.extra, plan.counts = offer.extra + plans.promise[best] - offer.score, True
-    plan.cells[step], index = cell_of(np.int64(offer.lane)), np.int64(offer.parent)
+    plan.cells[step], index = cell_of(np.int64(offer.lane)), offer.parent
     plan.choice = plans.nodes[index].choice
     while index != NOWHERE:
         step -= 1
@@ -194,8 +194,9 @@ def adopt(memory: Record, constants: Record, number: int, count: int) -> None:
 
 @jit
 def replan(memory: Record, constants: Record, view: Record, number: int) -> None:
-    plans, first, count = memory.plans, np.int64(0), np.int64(0)
+    plans = memory.plans
     plans.of[number].counts, plans.node_count = False, 0
+    first = count = plans.node_count
     stake_claims(memory, constants, view)
     for step in range(constants.depth + 1):
         planned = plans.of[number].cells[step] if constants.build_on and step < constants.depth else NOWHERE
@@ -221,7 +222,7 @@ def team_worth(memory: Record, constants: Record, view: Record) -> float:
 @jit
 def pick_pair(memory: Record, view: Record) -> tuple[int, int]:
     """Two living pacs, the closer the likelier; or the same number twice if there is no pair."""
-    one = other = np.int64(0)
+    one = other = 0
     least = np.inf
     for first in range(view.pacs):
         for second in range(view.pacs):
@@ -229,8 +230,8 @@ def pick_pair(memory: Record, view: Record) -> tuple[int, int]:
                 distance = memory.chart.distance[view.mine[first].cell, view.mine[second].cell]
                 draw = (distance + 4) * rng.uniform(memory.rng)
                 if draw < least:
-                    one, other, least = first, second, draw  # type: ignore[assignment]
-    return one, other  # type: ignore[return-value]
+                    one, other, least = first, second, draw
+    return one, other
 
 
 @jit

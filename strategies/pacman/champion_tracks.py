@@ -24,10 +24,10 @@ TRACK_CONSTANTS = {
     "they_pause": Constant(
         0.03, 0.003, 0.2, log=True, help="Chance that it does not take a step that it could"
     ),
-    "they_turn_back": Constant(0.1, 0.01, 0.6, log=True, help="Its liking for the way that it came"),
-    "they_wander": Constant(1.0, 0.1, 6.0, log=True, help="Scent that every way has; more is less choosy"),
+    "they_turn_back": Constant(0.02161, 0.01, 0.6, log=True, help="Its liking for the way that it came"),
+    "they_wander": Constant(0.2043, 0.1, 6.0, log=True, help="Scent that every way has; more is less choosy"),
     "they_want_supers": Constant(True, help="Expect the nearest enemy to go for each super pellet"),
-    "their_super_pull": Constant(10.0, 1.0, 60.0, log=True, help="Its liking for a step towards it"),
+    "their_super_pull": Constant(2.51, 1.0, 60.0, log=True, help="Its liking for a step towards it"),
 }
 
 GUESS = record(

@@ -29,9 +29,8 @@ def nearest_pellet(view: Record, memory: Record, constants: Record, number: int)
     here = view.mine[number].cell
     nearest, least = here, MAX_CELLS
     for cell in range(view.maze.cells):
-        distance = np.int64(memory.chart.distance[here, cell])
-        if view.pellets[cell] == SUPER_PELLET:
-            distance -= constants.super_reach
+        head_start = constants.super_reach if view.pellets[cell] == SUPER_PELLET else 0
+        distance = memory.chart.distance[here, cell] - head_start
         if distance < least and not memory.empty[cell]:
             taken = False
             for earlier in range(number):

@@ -73,7 +73,7 @@ def step_score(search: Record, errand: Record, chart: Record, constants: Record,
     before, cell = search.stack[steps - 1], search.stack[steps].cell
     gain = np.float64(errand.gain[cell])
     if search.visits[cell]:
-        gain = min(gain, 0.0)
+        gain = min(gain, np.float64(0))
     elif constants.clear_dead_ends and chart.exit_count[cell] == 1 and chart.depth[errand.start] >= 1:
         inside = chart.distance[errand.start, cell] + chart.depth[errand.start] == chart.depth[cell]
         gain += constants.tip_bonus * max(gain, 0.0) * inside

@@ -42,10 +42,10 @@ def assigned_super(chart: Record, constants: Record, view: Record, number: int) 
     """The closest of the super pellets to which this pac is the nearest, or NOWHERE."""
     closest, least = NOWHERE, constants.super_reach + 1
     for index in range(view.super_count):
-        cell = np.int64(view.supers[index])
+        cell = view.supers[index]
         distance = chart.distance[cell, view.mine[number].cell]
-        if distance < least and nearest_pac(chart, view, cell) == number:  # type: ignore[arg-type]
-            closest, least = cell, distance  # type: ignore[assignment]
+        if distance < least and nearest_pac(chart, view, cell) == number:
+            closest, least = cell, distance
     return closest
 
 
