@@ -224,10 +224,10 @@ class Sweep(Search[Swept]):
             fit.scores[np.ravel_multi_index(places[on_grid].round().astype(int).T, surface.shape)]
             - scores[on_grid]
         )
-        scores += np.interp(spots, spots[on_grid], departures)
+        drawn = scores + np.interp(spots, spots[on_grid], departures)
         between = np.interp(spots, range(len(values)), np.log(values) if log else np.array(values, float))
         along = [float(f"{value:.9g}") for value in (np.exp(between) if log else between)]
         clear = fit.smoothness > SMOOTH_ENOUGH and np.ptp(scores) > CLEAR_RELIEF * np.median(fit.errors)
         clear &= abs(spots[scores.argmax()] - leader[axis]) <= max(1, gaps * PEAK_SLACK)
-        elos = [round(elo_of(score), 2) for score in scores.tolist()]
+        elos = [round(elo_of(score), 2) for score in drawn.tolist()]
         return Curve(name, along, elos, values, along[scores.argmax()] if clear else None)
