@@ -99,13 +99,14 @@ def test_a_view_is_the_same_whatever_lies_out_of_sight(local):
     views = []
 
     def look_once(view, action):
-        views.append(view.copy())
+        views.append(local.table.views[0].view(np.uint8).copy())
         raise RuntimeError
 
     def rearrange(state):
-        hidden = np.flatnonzero(views[0].pellets[: state.maze.cells] == UNSEEN)
+        seen = views[0].view(game.VIEW)[0]
+        hidden = np.flatnonzero(seen.pellets[: state.maze.cells] == UNSEEN)
         state.pellets[hidden] = 0
-        [unseen] = np.nonzero(views[0].theirs["cell"][:2] == NOWHERE)
+        [unseen] = np.nonzero(seen.theirs["cell"][:2] == NOWHERE)
         assert len(unseen)
         for number in unseen:
             enemy = state.now.pacs[2 * number + 1]
