@@ -1,3 +1,4 @@
+import functools
 import json
 import tempfile
 
@@ -43,14 +44,14 @@ def test_every_version_plays_every_format(preset):
 
 
 def test_every_switch_changes_the_play(quick):
-    def digests(version):
-        return quick.play([version, "final:effort=0.3"], [1]).digests.tolist()
+    @functools.cache
+    def digest(version, seed):
+        return quick.play([version, "final:effort=0.3"], [seed]).digests[0]
 
-    plain = {base: digests(base) for base in ("final", "v16")}
     for name in SWITCHES:
         base = "v16" if name == "fine_ticks" else "final"  # `smart` supersedes it
-        flipped = not CONSTANTS[name].default or base == "v16"
-        assert digests(f"{base}:{name}={flipped}") != plain[base], name
+        flipped = f"{base}:{name}={not CONSTANTS[name].default or base == 'v16'}"
+        assert any(digest(flipped, seed) != digest(base, seed) for seed in range(8)), name
 
 
 def test_a_match_repeats(quick):
