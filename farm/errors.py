@@ -16,6 +16,10 @@ class InputError(FarmError):
     exit_code = 2
 
 
+class Setback(FarmError):
+    """The machine or the cluster failed. The run is sound, and can be resumed."""
+
+
 class Interrupted(FarmError):
     """A run was stopped before its end. The message says how to resume it."""
 

@@ -28,6 +28,7 @@ from farm.runner.turns import turn
 from farm.seeds import Purpose
 from farm.settings import Settings
 from farm.versions import Version
+from farm.workers.actors import Actors
 from farm.workers.batch import Terms
 from farm.workers.fleet import Fleet, OwnHands
 from farm.workers.link import LINK
@@ -191,7 +192,7 @@ class Setup:
             yield Dispatcher(fleet, terms)
         finally:
             fleet.close()
-            if self.on_ray:
+            if isinstance(fleet, Actors) and not fleet.is_cut_off:
                 LINK.release()
 
     def _rate(self, line_up: Sequence[Version], seconds: float) -> float:

@@ -128,9 +128,9 @@ class Dispatcher:
 
     def _feed(self) -> None:
         self._hungry = False
+        hands = self.fleet.hands()
         if not (self._unsent or self._launches):
             return
-        hands = self.fleet.hands()
         for depth in range(self.fleet.queue):
             for hand in hands:
                 load = self._loads.get(hand) or self._loads.setdefault(hand, _Load())

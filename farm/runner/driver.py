@@ -10,7 +10,7 @@ from db import runs
 from db.database import StorageError
 from farm import signals
 from farm.catalogue import Catalogue
-from farm.errors import FarmError, Interrupted
+from farm.errors import FarmError, Interrupted, Setback
 from farm.experiments.base import UNLIMITED, C, Experiment, OutOfTime
 from farm.result import duration
 from farm.rounds import Played, Rounds
@@ -73,13 +73,17 @@ class Driver(Witness, Generic[C]):
             conclusion = self._conclusion()
             if self.experiment.ends_when_stopped:
                 conclusion = self.experiment.keep(conclusion, catalogue)
-            self._write_at_the_end(state=runs.STOPPED, **self._findings(conclusion))
-            message = f"Stopped after {self.games:,} games, which are kept. To go on: {self.resume_command}"
+            caught_up = (
+                self.games >= self.run.games
+            )  # if not, the stored findings are of more games than these
+            self._write_at_the_end(state=runs.STOPPED, **(self._findings(conclusion) if caught_up else {}))
+            kept = max(self.games, self.run.games)
+            message = f"Stopped after {kept:,} games, which are kept. To go on: {self.resume_command}"
             if not self.experiment.ends_when_stopped:
                 raise Interrupted(message) from None
             self.progress.say(message)
             return conclusion
-        except StorageError as error:
+        except (StorageError, Setback) as error:
             self._write_at_the_end(state=runs.STOPPED, error=str(error))
             raise FarmError(
                 f"{error}\nWhat was stored is kept. Once that is mended: {self.resume_command}"
@@ -137,10 +141,12 @@ class Driver(Witness, Generic[C]):
         started = time.monotonic()
         if started < self._next_look or not self._unwritten.pieces:
             return {}
+        is_first, cpu = not self._headline, time.thread_time()
         conclusion = self._conclusion()
         self._standings, self._headline = "\n".join(map(str, conclusion.standings())), conclusion.headline()
         findings = self._findings(conclusion)
-        self._next_look = started + max(LOOK_SECONDS, (time.monotonic() - started) / LOOKING_SHARE)
+        cost = 0 if is_first else time.thread_time() - cpu  # the first pays for imports
+        self._next_look = started + max(LOOK_SECONDS, cost / LOOKING_SHARE)
         return findings
 
     def _write(self, patient: bool = True, **columns: Any) -> None:

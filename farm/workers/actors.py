@@ -1,12 +1,13 @@
 """The fleet of Ray actors: one on each core of each live node, replaced when they die."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any
 
-from farm.errors import FarmError
+from farm.errors import FarmError, Setback
 from farm.workers import cluster
 from farm.workers.batch import Batch, Reply, Terms
 from farm.workers.fleet import Hand
@@ -14,6 +15,7 @@ from farm.workers.release import RENEW_SECONDS, Greeting, release
 
 STARTING_TRIES = 4
 GOODBYE_SECONDS = 1.0
+SILENT_SECONDS = 15
 
 
 def worker_class() -> Any:
@@ -90,17 +92,27 @@ class Actors:
         self._actors: dict[str, Actor] = {}
         self._failures = Counter[str]()
         self._error: BaseException | None = None
+        self._asked: float | None = None  # when the head was asked a question that it has yet to answer
         self._closing = threading.Event()
         self._lock = threading.Lock()
         threading.Thread(target=self._manage, args=[connect], daemon=True).start()
 
     def hands(self) -> Sequence[Hand]:
+        if self.is_cut_off:
+            raise Setback("Ray's head no longer answers, as after `farm down`.")
         if self._error:
             raise self._error
         return [actor for actor in list(self._actors.values()) if self._is_ready(actor)]
 
+    @property
+    def is_cut_off(self) -> bool:
+        """Any further call to Ray would hang, and after a minute Ray would end this process."""
+        return self._asked is not None and time.monotonic() - self._asked > SILENT_SECONDS
+
     def close(self) -> None:
         self._closing.set()
+        if self.is_cut_off:
+            return
         with self._lock:
             actors, self._actors = list(self._actors.values()), {}
         if actors:
@@ -122,15 +134,15 @@ class Actors:
             connect()
             ray, worker = cluster.import_ray(), worker_class()
             while not self._closing.is_set():
+                self._asked = time.monotonic()
                 nodes = [node for node in ray.nodes() if node["Alive"]]
+                self._asked = None
                 with self._lock:
                     if not self._closing.is_set():
                         self._muster(ray, worker, nodes)
                 self._closing.wait(RENEW_SECONDS)
-        except FarmError as error:
-            self._error = error
         except Exception as error:
-            self._error = FarmError(f"Ray failed: {error}")
+            self._error = Setback(str(error) if isinstance(error, FarmError) else f"Ray failed: {error}")
 
     def _muster(self, ray: Any, worker: Any, nodes: list[dict]) -> None:
         places = _places(nodes, self.count)

@@ -14,8 +14,10 @@ import psutil
 
 from farm.errors import FarmError
 from farm.machine import state_folder
-from farm.processes import adopt_orphans, kill_descendants, python_module
+from farm.processes import adopt_orphans, kill_descendants, kill_tree, python_module
 from farm.workers import cluster
+
+LEAVING_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,12 @@ class Keeper:
 
     def close(self) -> None:
         self.process.terminate()
-        self.process.wait()
+        try:
+            self.process.wait(LEAVING_SECONDS)
+        except subprocess.TimeoutExpired:  # it hears no signal while Ray is starting
+            kill_tree(self.process.pid)
+            self.process.wait()
+            shutil.rmtree(state_folder() / str(self.process.pid), ignore_errors=True)
 
 
 def keep(settings: NodeSettings) -> None:
