@@ -66,7 +66,8 @@ def test_a_warm_machine_is_found_shared_never_stale_and_taken_down(toy, real, ga
     bystander = subprocess.Popen(["sleep", "600"])
     for name in ("sim.py", "db.py"):
         Path(name).write_text("raise SystemExit('the user\\'s own file was imported')")
-    assert real("up", "--workers", 2, "--json").json["workers"] == 2
+    up = real("up", "--workers", 2, "--json").json
+    assert up["workers"] == 2
     warm = workers(real)
     listening = [
         c.laddr.ip for one in real.alive() for c in one.net_connections() if c.status == psutil.CONN_LISTEN
@@ -81,7 +82,8 @@ def test_a_warm_machine_is_found_shared_never_stale_and_taken_down(toy, real, ga
     Path("race.py").write_text(
         Path("race.py").read_text().replace("return state.distances", "return -state.distances")
     )
-    assert real(*QUICK).json["ratings"][0]["version"] == "slow"
+    as_a_stranger = {"FARM_STATE": str(toy / "state"), "RAY_AUTH_TOKEN": Path(up["token_file"]).read_text()}
+    assert real(*QUICK, "--address", up["address"], **as_a_stranger).json["ratings"][0]["version"] == "slow"
     assert endless.poll() is None
     assert workers(real) == warm
 
