@@ -8,7 +8,7 @@ from farm.api.workspace import Workspace
 from farm.catalogue import Catalogue, Spec
 from farm.code.cache import Unit, build
 from farm.code.frozen import Code
-from farm.code.rewrite import set_at_the_end, with_defaults
+from farm.code.rewrite import with_defaults
 from farm.errors import InputError
 from farm.external import programs
 from farm.games import Game, constants_from_json, defaults
@@ -141,25 +141,19 @@ def export(farm: Workspace, game: str, version: Spec, folder: str | os.PathLike)
     """Writes a version's files, with its constants in place."""
     catalogue = farm.catalogue(game)
     [found] = catalogue.resolve([version], playable=False)
-    code = _source_with_constants(catalogue.game, found)
+    code = _source_with_constants(found)
     write_new(code, farm.folder / folder)
     paths = [os.path.join(folder, path) for path in code.files]
     return Done(message=f"Wrote {', '.join(paths)}.", version=found.name, hash=found.hash, files=paths)
 
 
-def _source_with_constants(game: Game, version: Version) -> Code:
+def _source_with_constants(version: Version) -> Code:
     changed = changes(defaults(version.declared), version.constants)
     if not changed:
         return version.code
     if version.code.recipe is not None:
         return programs.with_constants(version.code, version.constants)
-    code = with_defaults(version.code, changed)
-    [built] = build([Unit(game.simulator, code)], compiled=False)
-    if (
-        defaults(built.declared["CONSTANTS"]) != version.constants
-    ):  # its source computes them in some other way
-        return set_at_the_end(version.code, changed)
-    return code
+    return with_defaults(version.code, defaults(version.declared), changed)
 
 
 def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:

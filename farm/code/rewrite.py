@@ -1,7 +1,8 @@
-"""Writes a version's constants into its Python source, as the defaults."""
+"""Writes a version's constants into its Python source, as the defaults. The code is read, never run."""
 
 import ast
 import codecs
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -9,52 +10,63 @@ from farm.code.frozen import Code
 from sim.constants import Value
 
 
-def with_defaults(code: Code, values: Mapping[str, Value]) -> Code:
-    """Each default is changed where it is declared. One that is not spelt out in just one place is set at the end."""
-    places: dict[str, list[tuple[str, ast.expr]]] = {name: [] for name in values}
-    for path, content in code.files.items():
-        if path.endswith(".py"):
-            for name, default in _declarations(ast.parse(content)):
-                places.get(name, []).append((path, default))
-    edits = [(*found[0], values[name]) for name, found in places.items() if len(found) == 1]
+def with_defaults(code: Code, old: Mapping[str, Value], new: Mapping[str, Value]) -> Code:
+    """Changes each default in place if it is a literal that nothing else could set, and otherwise at the end."""
+    places: dict[str, tuple[str, ast.expr]] = {}
+    mentions = Counter[object]()
+    for path in (path for path in code.files if path.endswith(".py")):
+        for node in ast.walk(ast.parse(code.files[path])):
+            places |= {name: (path, default) for name, default in _declarations(node)}
+            if isinstance(node, ast.Constant):
+                mentions[node.value] += 1
+            elif isinstance(node, ast.keyword) and (_default(node.value) or _literal(node.value) is not None):
+                mentions[node.arg] += 1
+    plain = [
+        name
+        for name in new
+        if name in places and mentions[name] == 1 and _literal(places[name][1]) == old[name]
+    ]
     files = dict(code.files)
-    for path, node, value in sorted(
-        edits, key=lambda edit: (edit[1].lineno, edit[1].col_offset), reverse=True
+    for name in sorted(
+        plain, key=lambda name: (places[name][1].lineno, places[name][1].col_offset), reverse=True
     ):
-        files[path] = _replace(files[path], node, repr(value).encode())
-    rest = {name: values[name] for name, found in places.items() if len(found) != 1}
-    return set_at_the_end(replace(code, files=files), rest) if rest else replace(code, files=files)
+        path, node = places[name]
+        files[path] = _replace(files[path], node, repr(new[name]).encode())
+    if rest := [name for name in new if name not in plain]:
+        lines = [
+            f'CONSTANTS["{name}"] = _dataclasses.replace(CONSTANTS["{name}"], default={new[name]!r})'
+            for name in rest
+        ]
+        files[code.entry] += "\n".join(
+            ["", "", "import dataclasses as _dataclasses", "", *lines, ""]
+        ).encode()
+    return replace(code, files=files)
 
 
-def set_at_the_end(code: Code, values: Mapping[str, Value]) -> Code:
-    lines = ["", "", "import dataclasses as _dataclasses", ""]
-    for name, value in values.items():
-        lines.append(f'CONSTANTS["{name}"] = _dataclasses.replace(CONSTANTS["{name}"], default={value!r})')
-    return replace(
-        code, files={**code.files, code.entry: code.files[code.entry] + "\n".join([*lines, ""]).encode()}
+def _declarations(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+    """Each `"name": Constant(default, ...)` or `name=Constant(default, ...)`, as the name and the default."""
+    named: list[tuple[object, ast.expr]] = []
+    if isinstance(node, ast.Dict):
+        named = [(_literal(key), value) for key, value in zip(node.keys, node.values, strict=True) if key]
+    elif isinstance(node, ast.keyword):
+        named = [(node.arg, node.value)]
+    return ((str(name), default) for name, call in named if (default := _default(call)))
+
+
+def _default(call: ast.expr) -> ast.expr | None:
+    if not (isinstance(call, ast.Call) and ast.unparse(call.func).rpartition(".")[2] == "Constant"):
+        return None
+    return next(
+        iter([*call.args[:1], *(keyword.value for keyword in call.keywords if keyword.arg == "default")]),
+        None,
     )
 
 
-def _declarations(tree: ast.AST) -> Iterator[tuple[str, ast.expr]]:
-    """Each `"name": Constant(default, ...)` and `name=Constant(default, ...)`, as the name and the default."""
-    for node in ast.walk(tree):
-        named: list[tuple[object, ast.expr]] = []
-        if isinstance(node, ast.Dict):
-            named = [
-                (key.value, value)
-                for key, value in zip(node.keys, node.values, strict=True)
-                if isinstance(key, ast.Constant)
-            ]
-        elif isinstance(node, ast.keyword):
-            named = [(node.arg, node.value)]
-        for name, call in named:
-            if isinstance(call, ast.Call) and ast.unparse(call.func).rpartition(".")[2] == "Constant":
-                given = [
-                    *call.args[:1],
-                    *(keyword.value for keyword in call.keywords if keyword.arg == "default"),
-                ]
-                if given and not isinstance(given[0], ast.Starred):
-                    yield str(name), given[0]
+def _literal(node: ast.expr) -> object:
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return None
 
 
 def _replace(content: bytes, node: ast.expr, text: bytes) -> bytes:

@@ -206,14 +206,18 @@ def test_a_file_that_is_not_ours_is_refused_untouched(toy, cli, kind):
 def test_looking_makes_no_database_and_runs_no_stored_code(toy, cli):
     assert cli("runs").out == "No runs yet.\n"
     assert not Path("farm.db").exists()
-    Path("bot.py").write_text(
-        f"open({str(toy / 'ran')!r}, 'w')\ndef act(view, memory, constants, action):\n    pass\n"
-    )
+    Path("bot.py").write_text(f"open({str(toy / 'ran')!r}, 'w')\n" + Path("runner.py").read_text())
     cli("add", "race", "bot.py")
     cli("tournament", "race", "bot", "even", "--workers", 0)
     Path("ran").unlink()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FARM_CACHE", str(toy / "empty-cache"))
-        for words in ("runs 1", "ratings race", "show race bot", "diff race bot even", "export race bot out"):
+        for words in (
+            "runs 1",
+            "ratings race",
+            "show race bot",
+            "diff race bot even",
+            "export race bot:pace=0.9 out",
+        ):
             assert cli(*words.split()).code == 0
     assert not Path("ran").exists()

@@ -163,7 +163,17 @@ def test_export_copes_with_constants_that_are_computed(toy, farm):
         + PLAIN.format("constants.b"),
     )
     farm.export("race", "bot.py:b=4", "out")
-    assert strides(farm, "out/bot.py", "bot.py") == [4, 1]
+    farm.export("race", "out/bot.py:b=5", "again")
+    assert strides(farm, "out/bot.py", "again/bot.py") == [4, 5]
+
+
+@pytest.mark.parametrize(
+    ("game", "name"), [("pacman", "routes-tuned"), ("castle", "champion"), ("codeball", "v26")]
+)
+def test_shipped_bots_export_with_their_constants(farm, game, name):
+    [version] = farm.catalogue(game).resolve([name], playable=False)
+    farm.export(game, name, "out")
+    assert farm.show(game, f"out/{version.code.entry}").constants == version.constants
 
 
 def test_diff_shows_source_and_constants(toy, farm):
