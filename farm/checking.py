@@ -258,7 +258,7 @@ class _Opener(Player):
     def play(self, batch: Batch, results: Results | None = None) -> Reply:
         arena = SimulatorArena(cast(Game, batch.parcel[batch.game]), batch.terms, self.beacon, checked=True)
         self.arenas[batch.game], found = arena, Results.empty(*batch.seating.shape)
-        if arena.table._native.draws:  # the match loop seeds `np.random` for it
+        if arena.table.native.draws:  # the match loop seeds `np.random` for it
             found.digests[:] = batch.seeds
             return Reply(found, 0.0)
 

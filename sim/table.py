@@ -53,7 +53,7 @@ class Table:
         self.actions = self._records(game.ACTION, self.seats)
         self.views = [self._records(game.VIEW, 1) for _ in range(self.seats)]
         self.memories = [buffer(1) for _ in range(self.seats)]
-        self._native, self._loop = native, match_loop
+        self.native, self._loop = native, match_loop
         self._twisters = [buffer(2 * loop.TWISTER_BYTES) for _ in range(self.seats + 1)]
         self._guest_entry = ENTRY(self._call_guest)
         self._seated: list[Player] = []
@@ -106,7 +106,7 @@ class Table:
     @contextmanager
     def watching(self, watch: Callable[[Hook, int], None]) -> Iterator[None]:
         """Calls `watch(hook, seat)` after each call to the game. It may read the state, views and actions."""
-        game = ENTRY(self._native.address)
+        game = ENTRY(self.native.address)
 
         def watched(hook: int, state: int, number: int, other: int) -> int:
             answer = game(hook, state, number, other)
@@ -122,7 +122,7 @@ class Table:
         try:
             yield
         finally:
-            self._table.entry = self._native.address
+            self._table.entry = self.native.address
 
     @staticmethod
     def _records(dtype: np.dtype, count: int) -> Any:
@@ -131,7 +131,7 @@ class Table:
     def _lay(self) -> None:
         table, game = self._table, self.game
         table.entry, table.seats, table.max_turns = (
-            self._native.address,
+            self.native.address,
             self.seats,
             of_game(game, "MAX_TURNS"),
         )
@@ -139,7 +139,7 @@ class Table:
         table.state, table.beacon = self.state.ctypes.data, self.beacon.ctypes.data
         table.state_size, table.view_size = game.STATE.itemsize, game.VIEW.itemsize
         table.action_size, table.facts_size = game.ACTION.itemsize, of_game(game, "FACTS").itemsize
-        table.referee.bot.draws, table.referee.twisters = self._native.draws, self._twisters[-1].ctypes.data
+        table.referee.bot.draws, table.referee.twisters = self.native.draws, self._twisters[-1].ctypes.data
         for seat in range(self.seats):
             place = table.places[seat]
             place.sight, place.action = self.views[seat].ctypes.data, self.actions[seat:].ctypes.data

@@ -37,7 +37,7 @@ class Stage(SimulatorArena):
                 if any(b"explain" in text for text in version.code.files.values()):
                     explainers[seat] = plain.explain
             players.append(table.Player(bot, constants))
-        camera = Camera(self.table, ENTRY(self.table._native.address), self._drawing(script), explainers)
+        camera = Camera(self.table, ENTRY(self.table.native.address), self._drawing(script), explainers)
         seating = np.arange(len(players))[None]
         with self.table.watching(camera.watch), redirect_stdout(camera), redirect_stderr(camera):
             self.table.play(script.pool.options, players, np.array([script.seed]), seating, results)
