@@ -51,7 +51,7 @@ def rows() -> Iterator[Row]:
         with multiprocessing.get_context("spawn").Pool(WORKERS) as pool:
             bare = sum(pool.map(bare_rate, [10**9 * (worker + 1) for worker in range(WORKERS)]))
         run = farm(
-            "tournament", "pacman", *PAIR, "--for", f"{SECONDS}s", "--workers", WORKERS, "--json"
+            "tournament", "pacman", *PAIR, "--games", int(bare * SECONDS), "--workers", WORKERS, "--json"
         ).json["run"]
         played = farm("runs", run, "--json").json
         note = f"Pac-Man, {bare:,.0f} games a second bare; from the first match on"

@@ -17,7 +17,8 @@ from farm.workers.fleet import Fleet, Hand
 from sim.results import Results
 
 BATCH_SECONDS = 0.15  # long enough to hide the cost of a call, short enough to stop promptly
-SHORTEST_BATCH_SECONDS = 0.02
+SHORTEST_BATCH_SECONDS, LONGEST_BATCH_SECONDS = 0.02, 0.6
+MATURING = 0.05  # a batch may take this share of the run so far, and so delays a verdict by no more
 CALLS_A_SECOND = 400  # what the driver is asked to handle; with many workers, batches grow instead
 MOST_CALLS_A_SECOND = 1000
 BATCHES_A_WORKER = 4  # into which all that is launched is cut, so that a little work still reaches everyone
@@ -149,7 +150,8 @@ class Dispatcher:
         size = 1
         if each is not None:
             each = max(each, 1e-7)
-            usual = max(BATCH_SECONDS, workers / CALLS_A_SECOND) / each
+            matured = min(LONGEST_BATCH_SECONDS, MATURING * self.core_seconds / workers)
+            usual = max(BATCH_SECONDS, matured, workers / CALLS_A_SECOND) / each
             shortest = max(SHORTEST_BATCH_SECONDS, workers / MOST_CALLS_A_SECOND) / each
             share = max((waiting + self._playing) / (BATCHES_A_WORKER * workers), shortest)
             size = max(1, int(min(usual, share, GROWTH * self._largest, MOST_IN_A_BATCH)))

@@ -23,7 +23,7 @@ from farm.runner.session import RunnerSession, Witness
 WRITE_SECONDS = 0.25
 MOST_UNWRITTEN = 20_000  # matches
 LOOK_SECONDS = 1.0
-LOOKING_SHARE = 0.02  # of the driver's time, for the findings so far
+LOOKING_SHARE = 0.01  # of the driver's time, for the findings so far
 ESTIMATE_AFTER_SECONDS = 2.0
 
 
