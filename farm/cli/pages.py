@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from farm import signals
 from farm.cli.common import command
 from farm.cli.replays import Output
 
@@ -38,7 +39,12 @@ def serve(
     ] = None,
 ) -> None:
     """Show the same pages on this machine only, updating during a run."""
-    with farm.serve(port) as server, contextlib.suppress(KeyboardInterrupt):
+    with (
+        farm.serve(port) as server,
+        contextlib.suppress(KeyboardInterrupt),
+        signals.deferred(),
+        signals.interruptible(),
+    ):
         as_json = sys.stdout is sys.stderr  # under --json, what is printed is sent there
         print(json.dumps({"url": server.url}) if as_json else server.url, file=sys.__stdout__, flush=True)
         tunnel = f"ssh -N -L {server.port}:127.0.0.1:{server.port} {socket.gethostname()}"

@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -101,12 +102,14 @@ def test_a_taken_port_is_named(farm):
         farm.serve(taken.getsockname()[1])
 
 
-def test_the_command_listens_on_loopback_only_and_ends_quietly(real):
-    process = real.start("serve", "--port", 0, "--json")
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_the_command_listens_on_loopback_only_and_ends_quietly(real, ending):
+    in_background = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]  # as a script's `&` starts it
+    process = real.start("serve", "--port", 0, "--json", prefix=in_background)
     url = json.loads(process.stdout.readline())["url"]
     assert "No runs yet" in httpx.get(url, trust_env=False, timeout=120).text
     assert {one.laddr.ip for one in psutil.Process(process.pid).net_connections()} == {"127.0.0.1"}
     assert "llvmlite" not in Path(f"/proc/{process.pid}/maps").read_text()
-    process.send_signal(2)
+    process.send_signal(ending)
     outcome = real.finish(process)
     assert outcome.code == 0 and "Traceback" not in outcome.err
