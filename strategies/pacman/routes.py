@@ -88,7 +88,7 @@ def set_errand(memory: Record, constants: Record, view: Record, number: int) -> 
     taken = (view.my_score + view.their_score) / memory.values.total
     opening = constants.phases and taken < constants.opening_until
     errand.start, errand.came_from = me.cell, pac.came_from
-    errand.owned_steps = constants.owned_turns * (1 + (me.speed > 0)) * constants.own_cells
+    errand.owned_steps = constants.owned_turns * (1 + (me.speed > 0))
     errand.dead_end_penalty = constants.dead_end_penalty * (opening and constants.shun_dead_ends)
     errand.turn_back_penalty = constants.turn_back_penalty * constants.go_forward
     if pac.fleeing:
@@ -130,7 +130,7 @@ def take_route(memory: Record, constants: Record, view: Record, number: int, ord
     for step in range(1, constants.depth + 1):
         pac.route[step] = route[step]
         pac.haul += memory.untaken[route[step]]
-        memory.errand.owned[route[step]] |= step <= memory.errand.owned_steps
+        memory.errand.owned[route[step]] |= constants.own_cells and step <= memory.errand.owned_steps
         if constants.in_turn:
             memory.untaken[route[step]] *= constants.taken_worth
 
@@ -152,7 +152,7 @@ def act(view: Record, memory: Record, constants: Record, action: Record) -> None
         me, pac, order = view.mine[number], memory.pacs[number], action.orders[number]
         if me.type != DEAD:
             use_ability(memory.chart, constants, view, me, pac, order)
-            memory.errand.owned[me.cell] = True
+            memory.errand.owned[me.cell] = constants.own_cells
         if me.type == DEAD or order.kind != WAIT:
             pac.first = NOWHERE
     for number in range(view.pacs):
