@@ -20,10 +20,10 @@ from farm.runner.progress import Progress
 from farm.runner.recorder import Recorder, groups
 from farm.runner.session import RunnerSession, Witness
 
-WRITE_SECONDS = 0.25
+WRITE_SECONDS = 0.5
 MOST_UNWRITTEN = 20_000  # matches
 LOOK_SECONDS = 1.0
-LOOKING_SHARE = 0.01  # of the driver's time, for the findings so far
+LOOKING_SHARE = 0.005  # of the driver's time, for the findings so far
 ESTIMATE_AFTER_SECONDS = 2.0
 
 

@@ -21,7 +21,8 @@ from farm.workers.batch import Batch, Lost, Reply, Terms
 from farm.workers.player import PREPARING, Player, serve
 from sim.results import BEACON, REFEREE, Results, Status
 
-LOOK_SECONDS = 0.04
+QUICKEST_LOOK, USUAL_LOOK = 0.04, 0.12  # seconds; each look takes a little from the matches
+LOOKS_AN_ALLOWANCE = 50
 LONGEST_LOOK = 0.5  # a longer gap means that the machine stood still, which is no bot's fault
 FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP)
 SECOND_CHANCES = 2  # for a match whose player is killed by one of those signals
@@ -110,7 +111,8 @@ class Supervisor:
             raise
         if isinstance(reply, FarmError):
             raise reply
-        if mishap:
+        # What leaks a little in each of many short matches is never caught in the act.
+        if mishap or child.process.memory_info().rss > self.terms.memory:
             self.close()
         return reply
 
@@ -120,7 +122,8 @@ class Supervisor:
         spent: dict[int, float] = {}
         grown, held = Counter[int](), 0
         current, looked = PREPARING, time.monotonic()
-        while not child.connection.poll(LOOK_SECONDS):
+        pause = min(max(allowance / LOOKS_AN_ALLOWANCE, QUICKEST_LOOK), USUAL_LOOK)
+        while not child.connection.poll(pause):
             if not self.wanted():
                 raise Lost
             if child.process.status() == psutil.STATUS_ZOMBIE:  # a child of its own holds the pipe open
