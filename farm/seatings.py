@@ -49,11 +49,18 @@ def line_ups(versions: int, size: int, wanted: int) -> np.ndarray:
 
 
 def _all_pairs(versions: int) -> np.ndarray:
-    """The circle method: every version plays once before any plays again."""
-    ring = versions - 1 + versions % 2
-    day, step = np.divmod(np.arange(ring * (ring + 1) // 2), (ring + 1) // 2)
-    pairs = np.stack([(day + step) % ring, np.where(step == 0, ring, (day - step) % ring)], axis=1)
-    return np.sort(pairs[pairs.max(axis=1) < versions], axis=1)
+    """Every version plays once before any plays again. The last stays put, and the others turn on a ring."""
+    ring = versions - 1
+    if (
+        versions % 2
+    ):  # Walecki's zigzags: each visits all, and twice round it each has met both its neighbours
+        step = np.arange(ring)
+        zigzag = (np.arange(ring // 2)[:, None] + (step + 1) // 2 * (-1) ** step) % ring
+        pairs = np.tile(np.insert(zigzag, 0, ring, axis=1), 2).reshape(-1, 2)
+    else:  # the circle method
+        day, step = np.divmod(np.arange(ring * versions // 2), versions // 2)
+        pairs = np.stack([(day + step) % ring, np.where(step == 0, ring, (day - step) % ring)], axis=1)
+    return np.sort(pairs, axis=1)
 
 
 def _balanced_tables(versions: int, size: int, wanted: int) -> np.ndarray:

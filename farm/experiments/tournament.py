@@ -1,6 +1,5 @@
 """A round robin, or a gauntlet of one version against the rest."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,9 +12,6 @@ from farm.seeds import Purpose
 from farm.standings import Standings
 from farm.stats.estimates import detectable
 from farm.versions import Version
-
-ENOUGH_SEEDS = 30  # for intervals that are clustered by seed
-FEW_LINE_UPS = 6
 
 
 @dataclass(kw_only=True)
@@ -63,16 +59,11 @@ class Tournament(Experiment[Standings]):
         return self._sheet.standings([version.name for version in self.versions], self.anchors)
 
     def _design(self, rounds: int) -> tuple[np.ndarray, int]:
-        """The cycle of line-ups, and how many of them share a seed.
+        """The cycle of line-ups, and how many of them share a seed: no more than it takes to seat everybody.
 
-        All share each seed if the budget allows. Otherwise each seed is met by every version once, since a few
-        seeds say little however many games are played on them.
+        A version that met a seed again and again, against other opponents, would only repeat its luck with it.
         """
-        others, size = len(self.versions) - self.gauntlet, self._size - self.gauntlet
-        tables = line_ups(others, size, rounds)
+        count, size = len(self.versions), self._size
         if self.gauntlet:
-            tables = np.insert(tables + 1, 0, 0, axis=1)
-        different = math.comb(others, size)
-        affordable = self.games < UNLIMITED and rounds >= ENOUGH_SEEDS * different
-        few = different <= FEW_LINE_UPS and (self._size == 2 or self.games >= UNLIMITED)
-        return tables, different if affordable or few else max(1, others // size)
+            return np.insert(line_ups(count - 1, size - 1, rounds) + 1, 0, 0, axis=1), 1
+        return line_ups(count, size, rounds), count if size == 2 and count % 2 else count // size

@@ -5,6 +5,8 @@ import pytest
 from farm import InputError
 
 SEATED = "select match_id, seat, version_id from seats order by match_id, seat"
+MET = """select seed, version_id from rounds join matches on round_id = rounds.id
+    join seats on match_id = matches.id where seat = 0"""
 
 
 def unused(count):
@@ -30,6 +32,19 @@ def test_seats_and_neighbours_are_balanced_for_any_number_of_versions(toy, farm,
     assert all(one.low < 0 < one.high for one in found.ratings)
     assert [one.elo for one in found.ratings] == pytest.approx([0] * versions, abs=1e-6)
     assert found.ratings[0].places == pytest.approx([0.25] * 4)
+
+
+@pytest.mark.parametrize(("versions", "meetings"), [(4, 1), (5, 2), (12, 1), (15, 2)])
+def test_all_meet_the_same_seeds_and_no_more_often_than_that_takes(toy, farm, sql, versions, meetings):
+    farm.tournament("race", *unused(versions), games=9000, workers=0, seed=1)
+    met = Counter(sql(MET))
+    assert set(met.values()) == {meetings}
+    assert set(Counter(seed for seed, _ in met).values()) == {versions}
+
+
+def test_a_gauntlet_never_repeats_a_seed(toy, farm, sql):
+    farm.tournament("race", *unused(5), gauntlet="fast", games=600, workers=0, seed=1)
+    assert len(set(sql(MET))) == 600
 
 
 def test_repeating_a_version_seats_one_alone_against_three(toy, farm, sql):
