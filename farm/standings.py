@@ -61,7 +61,7 @@ class Standings(Conclusion):
     seats: list[SeatScore] = field(default_factory=list)
 
     def headline(self) -> str:
-        return ", ".join(f"{one.version} {one.elo:+.0f}" for one in self.ratings[:3]) + ", ..." * (
+        return ", ".join(f"{one.version} {one.elo:+z.0f}" for one in self.ratings[:3]) + ", ..." * (
             len(self.ratings) > 3
         )
 
@@ -92,8 +92,8 @@ class Standings(Conclusion):
         rows = [
             [
                 one.version,
-                f"{one.elo:+.0f}",
-                f"{one.low:+.0f} to {one.high:+.0f}",
+                f"{one.elo:+z.0f}",
+                f"{one.low:+z.0f} to {one.high:+z.0f}",
                 f"{one.games:,}",
                 f"{one.faults:,}",
             ]

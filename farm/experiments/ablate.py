@@ -49,8 +49,8 @@ class Ablation(Conclusion):
             [
                 one.switch,
                 spell(one.on),
-                f"{one.elo:+.0f}",
-                f"{one.low:+.0f} to {one.high:+.0f}",
+                f"{one.elo:+z.0f}",
+                f"{one.low:+z.0f} to {one.high:+z.0f}",
                 f"{one.games:,}",
                 f"{one.cpu_ratio:.2f}" if one.cpu_ratio else "",
                 one.finding,

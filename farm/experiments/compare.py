@@ -57,11 +57,11 @@ class Comparison(Conclusion):
         return EXIT_CODES[self.verdict]
 
     def headline(self) -> str:
-        figures = f"{self.elo:+.1f} Elo ({self.low:+.1f} to {self.high:+.1f})"
+        figures = f"{self.elo:+z.1f} Elo ({self.low:+z.1f} to {self.high:+z.1f})"
         return (
             f"{self.verdict}: {figures}"
             if self.finished
-            else f"LLR {self.llr:+.2f} of ±{self.llr_bound:.2f}, {figures}"
+            else f"LLR {self.llr:+z.2f} of ±{self.llr_bound:.2f}, {figures}"
         )
 
     def standings(self) -> Sequence[Block]:
@@ -71,10 +71,10 @@ class Comparison(Conclusion):
         against = f", each against {', '.join(self.against)}" if self.against else ""
         sides = (self.new, self.old)
         lines = {
-            "Elo": f"{self.elo:+.1f} (95%: {self.low:+.1f} to {self.high:+.1f}), "
+            "Elo": f"{self.elo:+z.1f} (95%: {self.low:+z.1f} to {self.high:+z.1f}), "
             f"likelihood of superiority {self.los:.1%}",
             "Games": f"{self.games:,} on {self.rounds:,} seeds; {self._counts()}",
-            "Test": f"{'fixed size' if self.fixed else 'sequential'}, LLR {self.llr:+.2f} of ±{self.llr_bound:.2f}, "
+            "Test": f"{'fixed size' if self.fixed else 'sequential'}, LLR {self.llr:+z.2f} of ±{self.llr_bound:.2f}, "
             f"bounds {self.bounds[0]:g} and {self.bounds[1]:g} logistic Elo, {100 * self.errors:g}% errors",
             "Faults": " against ".join(str(side.faults) for side in sides),
             "CPU": " against ".join(per_turn(side.cpu_per_turn) for side in sides) + " a turn"

@@ -31,7 +31,7 @@ OFF_THE_SCALE = elo_of(1) - 1  # a perfect score has no Elo, and is stored as th
 
 def spell_elo(elo: float | None) -> str:
     if elo is None or abs(elo) < OFF_THE_SCALE:
-        return "" if elo is None else f"{elo:+.1f}"
+        return "" if elo is None else f"{elo:+z.1f}"
     return "over +1000" if elo > 0 else "under -1000"
 
 
@@ -39,8 +39,8 @@ def spell_interval(low: float | None, high: float | None) -> str:
     if low is None or high is None:
         return ""
     if low <= -OFF_THE_SCALE:
-        return "unknown" if high >= OFF_THE_SCALE else f"at most {high:+.1f}"
-    return f"at least {low:+.1f}" if high >= OFF_THE_SCALE else f"{low:+.1f} to {high:+.1f}"
+        return "unknown" if high >= OFF_THE_SCALE else f"at most {high:+z.1f}"
+    return f"at least {low:+z.1f}" if high >= OFF_THE_SCALE else f"{low:+z.1f} to {high:+z.1f}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,7 +46,7 @@ class Breakdown(Standings):
 
     def _of_all(self, fact: str, slices: list[Slice]) -> Table:
         cells = [
-            {one.version: f"{one.elo:+.0f} ±{(one.high - one.low) / 2:.0f}" for one in part.ratings}
+            {one.version: f"{one.elo:+z.0f} ±{(one.high - one.low) / 2:.0f}" for one in part.ratings}
             for part in slices
         ]
         rows = [[one.version, *(cell.get(one.version, "-") for cell in cells)] for one in self.ratings]
@@ -59,8 +59,8 @@ class Breakdown(Standings):
                 part.values,
                 f"{part.games:,}",
                 f"{part.scores[one.version]:.1%}",
-                f"{one.elo:+.0f}",
-                f"{one.low:+.0f} to {one.high:+.0f}",
+                f"{one.elo:+z.0f}",
+                f"{one.low:+z.0f} to {one.high:+z.0f}",
             ]
             for part in slices
             for one in part.ratings

@@ -65,7 +65,7 @@ def intervals(
         "width": 3,
     }
     hover = [
-        f"{text(tip)}<br>{one.elo:+.1f} Elo ({one.low:+.1f} to {one.high:+.1f})"
+        f"{text(tip)}<br>{one.elo:+z.1f} Elo ({one.low:+z.1f} to {one.high:+z.1f})"
         for tip, one in zip(tips, estimates, strict=True)
     ]
     return {

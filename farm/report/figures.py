@@ -188,7 +188,7 @@ def _sweep_map(swept: Swept, across: str, down: str) -> Figure:
         if point.values == swept.best
     ]
     if max(len(xs), len(ys)) <= 12:
-        cells["text"] = [[f"{one.fitted:+.0f}" if one else "" for one in row] for row in grid]
+        cells["text"] = [[f"{one.fitted:+z.0f}" if one else "" for one in row] for row in grid]
         cells["texttemplate"] = "%{text}"
     return figure(
         f"Fitted Elo by {across} and {down}; the winner is framed",

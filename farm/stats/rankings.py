@@ -54,9 +54,11 @@ class Rankings:
     ) -> tuple["Rankings", np.ndarray]:
         """The matches' distinct results, and the row of each match."""
         ranks = np.where(seating < 0, -1, ranks.astype(np.int16))
-        _, first, rows = np.unique(row_keys(seating, ranks), return_index=True, return_inverse=True)
-        order = np.argsort(ranks[first].astype(np.uint16), axis=1, kind="stable")
-        in_order = (np.take_along_axis(table[first], order, axis=1) for table in (seating, ranks))
+        distinct, rows = np.unique(row_keys(seating, ranks), return_inverse=True)
+        sample = np.empty(len(distinct), np.intp)  # any match of each row: asking for the first sorts slower
+        sample[rows] = np.arange(len(rows))
+        order = np.argsort(ranks[sample].astype(np.uint16), axis=1, kind="stable")
+        in_order = (np.take_along_axis(table[sample], order, axis=1) for table in (seating, ranks))
         return cls(
             next(in_order).astype(np.int32), next(in_order), np.bincount(rows, counts).astype(float)
         ), rows
