@@ -1,12 +1,14 @@
 """Finds the matches worth watching. A *margin* is a seat's score less the best of the other seats'."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, case, func, select
 
 from db.matches import last_match_id
+from db.pieces import in_pieces
 from db.schema import causes, logs, matches, pools, rounds, seats, versions
 
 OK, VOID = "ok", "referee"
@@ -24,6 +26,7 @@ class Scope:
     against_id: int | None = None
     run_id: int | None = None
     after: int = 0  # a match's id
+    until: int | None = None
 
 
 def _among_others(column: Any) -> Select:
@@ -44,13 +47,14 @@ def _with_rounds(query: Select) -> Select:
 
 
 def _seats(connection: Connection, scope: Scope, *columns: Any, with_rounds: bool = False) -> Select:
-    query, first, last = select(*columns), scope.after + 1, last_match_id(connection)
+    query, first, last = select(*columns), scope.after + 1, scope.until or last_match_id(connection)
     by_game = scope.game is not None and scope.version_id is None and scope.run_id is None
     if scope.run_id is not None:
         of_run = select(rounds.c.id, rounds.c.matches).where(rounds.c.run_id == scope.run_id).limit(1)
         oldest = connection.execute(of_run.order_by(rounds.c.number)).first()
         newest = connection.execute(of_run.order_by(rounds.c.number.desc())).first()
-        first, last = (max(first, oldest.id), newest.id + newest.matches - 1) if oldest and newest else (1, 0)
+        begins, ends = (oldest.id, newest.id + newest.matches - 1) if oldest and newest else (1, 0)
+        first, last = max(first, begins), min(last, ends)
         query = query.where(rounds.c.run_id + 0 == scope.run_id)
     if with_rounds or scope.run_id is not None:
         query = _with_rounds(query)
@@ -91,14 +95,19 @@ def worst_losses(connection: Connection, scope: Scope, limit: int) -> Sequence[R
     return connection.execute(query.limit(limit)).all()
 
 
-def worst_losses_of_all(connection: Connection, after: int, limit: int) -> Sequence[Row]:
-    """Up to `limit` for each listed version."""
+def worst_losses_of_all(connection: Connection, after: int, limit: int) -> Iterator[Row]:
+    """Losses among which are the `limit` worst of each listed version."""
     listed = select(versions.c.id).where(versions.c.trial == False)  # noqa: E712
-    losses = _losses(connection, Scope(after=after)).where(seats.c.version_id.in_(listed)).subquery()
-    order = losses.c.margin, losses.c.match_id.desc()
-    place = func.row_number().over(partition_by=losses.c.version_id, order_by=order)
-    placed = select(losses, place.label("place")).subquery()
-    return connection.execute(select(placed).where(placed.c.place <= limit)).all()
+
+    def between(connection: Connection, first: int, last: int) -> Sequence[Row]:
+        scope = Scope(after=first - 1, until=last)
+        losses = _losses(connection, scope).where(seats.c.version_id.in_(listed)).subquery()
+        order = losses.c.margin, losses.c.match_id.desc()
+        place = func.row_number().over(partition_by=losses.c.version_id, order_by=order)
+        placed = select(losses, place.label("place")).subquery()
+        return connection.execute(select(placed).where(placed.c.place <= limit)).all()
+
+    return chain.from_iterable(in_pieces(connection, after, between))
 
 
 def all_faults(connection: Connection, after: int) -> Sequence[Row]:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Text, case, cast, func, select
 
-from db.matches import NO_SEAT, last_match_id
+from db.matches import NO_SEAT
+from db.pieces import in_pieces
 from db.schema import matches, rounds, seats
 
-IDS_A_READ = 200_000
 PLACES = 8  # a seat or a rank is below this
 
 
@@ -65,13 +65,15 @@ def read(connection: Connection, pool_id: int, after_match: int = 0) -> Outcomes
 def read_pieces(connection: Connection, pool_id: int, after_match: int = 0) -> Iterator[Outcomes]:
     counted = (rounds.c.pool_id == pool_id) & (rounds.c.purpose != "selection")
     kind = case((rounds.c.paired, 2), else_=0) + case((rounds.c.repeatable, 1), else_=0)
-    for first in range(after_match + 1, last_match_id(connection) + 1, IDS_A_READ):
-        within = counted & rounds.c.id.between(first, first + IDS_A_READ - 1)
+
+    def between(connection: Connection, first: int, last: int) -> Outcomes | None:
+        within = counted & rounds.c.id.between(first, last)
         found = _columns(
             connection, within, rounds.c.id, rounds.c.matches * 4 + kind, func.coalesce(rounds.c.seed, 0)
         )
-        if len(found[0]):
-            yield _piece(connection, *found)
+        return _piece(connection, *found) if len(found[0]) else None
+
+    return (piece for piece in in_pieces(connection, after_match, between) if piece is not None)
 
 
 def _piece(connection: Connection, round_ids: np.ndarray, packed: np.ndarray, seeds: np.ndarray) -> Outcomes:

@@ -21,7 +21,7 @@ from farm.report import figures, rivalry
 from farm.report.markup import Page
 from farm.report.site import NoSuchPage, Site
 from farm.report.summaries import LISTED, Highlights
-from farm.standings import Rating, Standings
+from farm.standings import Standings
 
 TABS = [("Overview", "/"), ("Runs", "/runs"), ("Versions", "/versions"), ("Matches", "/matches")]
 MOST_RUNS, RECENT_RUNS = 500, 8
@@ -97,7 +97,7 @@ def versions(site: Site) -> Page:
         [*(pool.game for pool in site.pools.values()), *finding.games(site.connection)]
     ):
         shelf = site.shelves[game]
-        pool_id, ratings = next(iter(_ratings(site, game).items()), (None, {}))
+        pool_id, ratings = next(iter(site.ratings(game).items()), (None, {}))
         rows = {version_id: version_row(shelf, version_id) for version_id in reversed(shelf.rows)}
         games[game] = {"rows": rows, "ratings": ratings, "pool_id": pool_id}
     return site.page("versions", "/versions", "Versions", games=games)
@@ -107,7 +107,7 @@ def version(site: Site, version_id: int) -> Page:
     row = version_queries.get(site.connection, version_id)
     shelf, found = site.shelves[row.game], site.highlights or Highlights()
     own = shelf.version(version_id)
-    rated = {pool: ratings for pool, ratings in _ratings(site, row.game).items() if version_id in ratings}
+    rated = {pool: ratings for pool, ratings in site.ratings(row.game).items() if version_id in ratings}
     line = [version_id]
     while (parent := shelf.row(line[0]).parent_id) and parent not in line:
         line.insert(0, parent)
@@ -177,16 +177,6 @@ def matches(site: Site, query: Mapping[str, str]) -> Page:
     names = [shelf.name(one) for one in reversed(shelf.rows)] if shelf else []
     context = {"games": games, "asked": asked, "names": names, "lists": lists, "problem": problem}
     return site.page("matches", "/matches", "Matches", False, **context)
-
-
-def _ratings(site: Site, game: str) -> dict[int, dict[int, Rating]]:
-    """By pool and version."""
-    found = {pool.id: site.pool_summary(pool.id) for pool in site.pools.values() if pool.game == game}
-    return {
-        pool_id: {summary.ids[one.version]: one for one in summary.standings.ratings}
-        for pool_id, summary in found.items()
-        if summary and summary.standings.ratings
-    }
 
 
 LISTS: dict[str, Callable[[Site], Page]] = {"/": overview, "/runs": runs, "/versions": versions}

@@ -16,6 +16,7 @@ from farm.errors import InputError
 from farm.replay.finder import Shelves
 from farm.report.markup import Page, render, templates
 from farm.report.summaries import Highlights, PoolSummary, Reader, Summaries
+from farm.standings import Rating
 from farm.versions import spell_all
 
 PATIENCE_SECONDS = 0.4  # of a served page, for fresh summaries
@@ -44,6 +45,7 @@ class Site:
         self.last_match = matches.last_match_id(self.connection)
         deadline = time.monotonic() + PATIENCE_SECONDS if self.live else None
         self._reader = Reader(self.connection, self.last_match, deadline)
+        self._ratings: dict[str, dict[int, dict[int, Rating]]] = {}
 
     def link(self, *parts: object) -> str:
         path = "/" + "/".join(map(str, parts))
@@ -76,6 +78,17 @@ class Site:
     def pool_summary(self, pool_id: int) -> PoolSummary | None:
         shelf = self.shelves[self.pools[pool_id].game]
         return self.summaries.pool(self._reader, pool_id, shelf)
+
+    def ratings(self, game: str) -> dict[int, dict[int, Rating]]:
+        """By pool and version."""
+        if game not in self._ratings:
+            found = {pool.id: self.pool_summary(pool.id) for pool in self.pools.values() if pool.game == game}
+            self._ratings[game] = {
+                pool_id: {summary.ids[one.version]: one for one in summary.standings.ratings}
+                for pool_id, summary in found.items()
+                if summary and summary.standings.ratings
+            }
+        return self._ratings[game]
 
     @cached_property
     def highlights(self) -> Highlights | None:

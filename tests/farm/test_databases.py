@@ -11,7 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, func, make_url, select, text
 
-from db import matches, runs, schema
+from db import matches, pieces, runs, schema
 from db.database import Database, NotOurs, StorageError
 from farm import Farm, FarmError, Interrupted
 from farm.runner.recorder import Recorder
@@ -65,6 +65,14 @@ def on_write(monkeypatch, number, act):
         return act(real) if played and len(calls) == number else real()
 
     monkeypatch.setattr(Recorder, "_write", wrapped)
+
+
+def test_ratings_are_the_same_when_read_by_several_connections(stored, monkeypatch):
+    played = stored.tournament("race", games=120, workers=0, seed=1)
+    whole = stored.ratings("race")
+    monkeypatch.setattr(pieces, "IDS_A_READ", 7)
+    assert stored.ratings("race") == whole
+    assert whole.games == played.games == 120
 
 
 def test_the_migrations_make_the_schema(stored):

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from db import pieces
 from farm.report import summaries
 from farm.report.site import Site
 from farm.report.summaries import Summaries
@@ -45,6 +46,12 @@ def test_extended_stored_damaged_or_deleted_they_come_out_the_same(past, sql, st
     from_damaged = summed_up(past, Summaries(past.database))
     sql("delete from summaries")
     assert extended == from_the_table == from_damaged == summed_up(past, Summaries(past.database))
+
+
+def test_read_in_pieces_that_split_rounds_they_come_out_the_same(past, monkeypatch):
+    whole = summed_up(past, Summaries(past.database))
+    monkeypatch.setattr(pieces, "IDS_A_READ", 7)
+    assert summed_up(past, Summaries(past.database)) == whole
 
 
 def test_a_stored_one_is_used_and_a_new_name_shows(past, stored, monkeypatch):

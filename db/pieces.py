@@ -1,0 +1,36 @@
+"""Reads many matches as ranges of ids, several at once."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from sqlalchemy import Connection, StaticPool
+
+from db.matches import last_match_id
+
+IDS_A_READ = 200_000
+READERS = min(8, os.cpu_count() or 1)
+
+Piece = TypeVar("Piece")
+
+
+def in_pieces(
+    connection: Connection, after: int, read: Callable[[Connection, int, int], Piece]
+) -> Iterator[Piece]:
+    """What `read` finds from a first id to a last, for all the matches after one, in order.
+
+    Matches are only ever appended, so up to this connection's last one, others see what it does.
+    """
+    last = last_match_id(connection)
+    ranges = [(first, min(first + IDS_A_READ - 1, last)) for first in range(after + 1, last + 1, IDS_A_READ)]
+    if len(ranges) < 2 or isinstance(connection.engine.pool, StaticPool):
+        yield from (read(connection, *ids) for ids in ranges)
+        return
+    from multiprocessing.pool import ThreadPool  # unlike an executor's, its threads do not hold up an exit
+
+    def read_apart(ids: tuple[int, int]) -> Piece:
+        with connection.engine.connect() as own:
+            return read(own, *ids)
+
+    with ThreadPool(READERS) as readers:
+        yield from readers.imap(read_apart, ranges)
