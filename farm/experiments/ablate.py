@@ -42,7 +42,7 @@ class Ablation(Conclusion):
         helps, hurts = (
             sum(one.finding == finding for one in self.switches) for finding in ("helps", "hurts")
         )
-        return f"Of {len(self.switches)} switches, {helps} help and {hurts} hurt."
+        return f"Switches that help: {helps} of {len(self.switches)}. That hurt: {hurts}."
 
     def blocks(self) -> list[Block]:
         rows = [
