@@ -6,17 +6,22 @@ The matches on one seed share their luck, so the errors are a sandwich estimate 
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from farm.stats.estimates import ELO
 from farm.stats.rankings import PIECE, STIR, Rankings
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 PADDING = 0.25  # wins added to each side of a pairing, where a perfect score has no finite rating
 MOST_PADDING = 1.0  # for one version, however many opponents it has a perfect score against
 FEW_SEEDS = 30
 NEWTON_STEPS = 200
 LONGEST_STEP = 3.0
+DENSE_SHARE = 0.15  # of a table's cells, from which a dense product is faster than a sparse one
 
 
 @dataclass(frozen=True)
@@ -142,7 +147,7 @@ def _clustered(
     from scipy.sparse import csr_array
 
     size, count = len(strengths), 0
-    meat, seeds, games = np.zeros((size, size)), np.zeros((size, size), int), np.zeros(size, int)
+    meat, seeds, games = np.zeros((size, size)), np.zeros((size, size)), np.zeros(size, int)
     for matches in whole_clusters(clusters):
         results, rows = Rankings.of(seating[matches], ranks[matches])
         distinct, cluster = np.unique(clusters[matches], return_inverse=True)
@@ -150,14 +155,21 @@ def _clustered(
         match, place = np.nonzero(versions >= 0)
         residuals = results.residuals(strengths)[rows[match], place]
         sums = csr_array((residuals, (cluster[match], versions[match, place])), shape=(len(distinct), size))
-        meat += (sums.T @ sums).toarray()
-        present = csr_array((np.ones(sums.nnz, int), sums.indices, sums.indptr), shape=sums.shape)
-        seeds += (present.T @ present).toarray()
+        meat += _column_products(sums)
+        seeds += _column_products(csr_array((np.ones(sums.nnz), sums.indices, sums.indptr), shape=sums.shape))
         count += len(distinct)
         in_order = np.sort(results.versions, axis=1)
         once = np.diff(in_order, axis=1, prepend=-1) > 0  # a version in two seats plays one game
         games += np.bincount(in_order[once], results.counts.repeat(once.sum(axis=1)), size).astype(int)
-    return meat * count / max(count - 1, 1), seeds, games
+    return meat * count / max(count - 1, 1), seeds.astype(int), games
+
+
+def _column_products(table: "csr_array") -> np.ndarray:
+    """A tournament has most versions on every seed, and a league few: each needs its own kind of product."""
+    if table.nnz < DENSE_SHARE * table.shape[0] * table.shape[1]:
+        return (table.T @ table).toarray()
+    dense = table.toarray()
+    return dense.T @ dense
 
 
 def whole_clusters(clusters: np.ndarray) -> Iterator[np.ndarray]:
