@@ -109,7 +109,11 @@ class League(Experiment[Standings]):
             ]
         )
         played = np.array([MEMORY * self._recent[version.hash] for version in self._versions])
-        tables = choose(elo, error, min(len(known), max(self.pool.game.seats)), count, played, random)
+        is_rated, size = (
+            np.array([one is not None for one in known]),
+            min(len(known), max(self.pool.game.seats)),
+        )
+        tables = choose(elo, error, is_rated, size, count, played, random)
         self._recent = Counter(
             dict(zip((version.hash for version in self._versions), played.tolist(), strict=True))
         )

@@ -11,12 +11,19 @@ MOST_SHARE = 0.4  # of the rounds, for one version; more only if there are too f
 
 
 def choose(
-    elo: np.ndarray, error: np.ndarray, size: int, count: int, played: np.ndarray, random: np.random.Generator
+    elo: np.ndarray,
+    error: np.ndarray,
+    rated: np.ndarray,
+    size: int,
+    count: int,
+    played: np.ndarray,
+    random: np.random.Generator,
 ) -> np.ndarray:
     """`count` line-ups of `size` versions. `played` counts each one's recent rounds, and is brought up to date.
 
     A round is worth the variance that it takes off its versions' ratings, weighted by their chance of being among
-    the top few. It takes off most when they are evenly matched.
+    the top few. It takes off most when they are evenly matched. Each table seats a `rated` version if there is
+    one, since newcomers who meet only each other learn nothing of where they stand.
     """
     places = (-random.normal(elo, error, (DRAWS, len(elo)))).argsort(axis=1).argsort(axis=1)
     interest, variance = FLOOR + (places < TOP).mean(axis=0) + (places == 0).mean(axis=0), (error / ELO) ** 2
@@ -31,6 +38,8 @@ def choose(
         appeal = np.log(evenness * (worth + worth[first]) * np.where(capped, 1e-12, 1)) + random.gumbel(
             size=len(elo)
         )
+        if rated.any() and not rated[first]:
+            appeal[np.where(rated, appeal, -np.inf).argmax()] = np.inf
         appeal[first] = -np.inf
         table[1:] = np.argsort(-appeal)[: size - 1]
         variance[table] = 1 / (1 / variance[table] + evenness[table[1:]].mean() / 2)

@@ -7,11 +7,18 @@ from farm.stats.matchmaking import MOST_SHARE, choose
 
 def test_games_go_to_the_top_but_no_version_takes_over():
     elo, error = np.linspace(0, -900, 20), np.append(300, np.full(19, 30.0))
-    tables = choose(elo, error, 2, 500, np.zeros(20), np.random.default_rng(0))
+    tables = choose(elo, error, error < 300, 2, 500, np.zeros(20), np.random.default_rng(0))
     shares = np.bincount(tables.ravel(), minlength=20) / 500
     assert shares.max() <= MOST_SHARE + 0.01
     assert shares[:5].sum() > 3 * shares[10:].sum()
     assert (tables[:, 0] != tables[:, 1]).all()
+
+
+def test_newcomers_meet_rated_versions_though_those_have_had_their_share():
+    error, played = np.array([5.0, 5, 300, 300]), np.array([1000.0, 1000, 0, 0])
+    tables = choose(np.zeros(4), error, error < 300, 2, 100, played, np.random.default_rng(0))
+    assert (tables.min(axis=1) < 2).all()
+    assert (tables.max(axis=1) >= 2).all()
 
 
 def test_a_league_takes_in_new_versions_and_lets_go_of_broken_and_retired_ones(toy, real, cli, games, sql):
