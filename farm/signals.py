@@ -23,9 +23,9 @@ def deferred() -> Iterator[None]:
     """The first signal is only noted. A second raises KeyboardInterrupt."""
 
     def hear(*_: object) -> None:
-        if _state.heard or _state.interruptible:
+        again, _state.heard = _state.heard, True
+        if again or _state.interruptible:
             raise KeyboardInterrupt
-        _state.heard = True
 
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
@@ -42,9 +42,15 @@ def deferred() -> Iterator[None]:
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Marks a long step that may be abandoned at any point."""
+    """Marks a long step that may be abandoned at any point.
+
+    A callback from compiled code, or a bot, can swallow the KeyboardInterrupt. What the step then gives is not to be
+    trusted, so it is raised again at the end.
+    """
     _state.interruptible = True
     try:
         yield
     finally:
         _state.interruptible = False
+    if _state.heard:
+        raise KeyboardInterrupt

@@ -75,6 +75,17 @@ def test_a_stopped_run_keeps_what_is_finished_and_says_how_to_resume(toy, real, 
     assert "fast" in cli("runs", 1).out
 
 
+def test_an_interrupt_that_is_swallowed_still_stops_the_run_and_spoils_no_match(toy, real, games):
+    Path("deaf.py").write_text(
+        "import contextlib, signal\n"
+        "def act(view, memory, constants, action):\n"
+        "    with contextlib.suppress(KeyboardInterrupt):\n"
+        "        signal.raise_signal(signal.SIGINT)\n"
+    )
+    stopped = real("tournament", "race", "deaf.py", "fast", "--games", 20, "--workers", 0)
+    assert (stopped.code, games()) == (130, 0)
+
+
 def test_a_run_is_resumed_with_the_game_and_bots_that_it_began_with(toy, real, cli, games):
     command = [
         "tournament",
