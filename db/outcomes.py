@@ -63,17 +63,26 @@ def read(connection: Connection, pool_id: int, after_match: int = 0) -> Outcomes
 
 
 def read_pieces(connection: Connection, pool_id: int, after_match: int = 0) -> Iterator[Outcomes]:
-    counted = (rounds.c.pool_id == pool_id) & (rounds.c.purpose != "selection")
     kind = case((rounds.c.paired, 2), else_=0) + case((rounds.c.repeatable, 1), else_=0)
 
     def between(connection: Connection, first: int, last: int) -> Outcomes | None:
-        within = counted & rounds.c.id.between(first, last)
+        within = _counted(pool_id) & rounds.c.id.between(first, last)
         found = _columns(
             connection, within, rounds.c.id, rounds.c.matches * 4 + kind, func.coalesce(rounds.c.seed, 0)
         )
         return _piece(connection, *found) if len(found[0]) else None
 
     return (piece for piece in in_pieces(connection, after_match, between) if piece is not None)
+
+
+def any_after(connection: Connection, pool_id: int, after_match: int) -> bool:
+    """Whether `read` could find anything, without reading it."""
+    newer = select(rounds.c.id).where(_counted(pool_id), rounds.c.id > after_match)
+    return connection.scalar(newer.limit(1)) is not None
+
+
+def _counted(pool_id: int) -> Any:
+    return (rounds.c.pool_id == pool_id) & (rounds.c.purpose != "selection")
 
 
 def _piece(connection: Connection, round_ids: np.ndarray, packed: np.ndarray, seeds: np.ndarray) -> Outcomes:

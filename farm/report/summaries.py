@@ -153,8 +153,11 @@ class Summaries:
 
     def _rate(self, pool_id: int, connection: Connection, old: PoolSummary) -> PoolSummary:
         shelf = Shelf(connection, version_queries.get_pool(connection, pool_id).game)
-        news = outcomes.read_pieces(connection, pool_id, old.last_match)
-        if old.last_match and _same_names(old, shelf) and next(news, None) is None:
+        if (
+            old.last_match
+            and _same_names(old, shelf)
+            and not outcomes.any_after(connection, pool_id, old.last_match)
+        ):
             return old
         after, known = self._outcomes.get(pool_id, (0, outcomes.Outcomes.empty()))
         played = outcomes.Outcomes.join([known, *outcomes.read_pieces(connection, pool_id, after)])
