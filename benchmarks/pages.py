@@ -55,6 +55,14 @@ def running(*words: str) -> Iterator[subprocess.Popen]:
             process.terminate()
 
 
+@contextmanager
+def served() -> Iterator[str]:
+    """The address of the live pages, without a closing slash."""
+    with running("serve", "--port", "0") as server:
+        assert server.stdout
+        yield server.stdout.readline().strip().rstrip("/")
+
+
 def load_seconds(browser: Browser, url: str) -> float:
     """With an empty cache, until all that is in the window is drawn."""
     with browser.new_page() as page:
@@ -79,9 +87,7 @@ def page_rows(browser: Browser) -> Iterator[Row]:
         yield Row(f"`farm report`, a million matches, {state}", seconds, "s", lower_is_better=True, note=size)
     report = f"{Path('report.html').absolute().as_uri()}#"
     yield slowest("Slowest page of that report", browser, report, [path for path in PAGES if "?" not in path])
-    with running("serve", "--port", "0") as server:
-        assert server.stdout
-        base = server.stdout.readline().strip().rstrip("/")
+    with served() as base:
         yield slowest("Slowest live page, a million matches", browser, base, PAGES)
         with running("tournament", "idle", "v3", "v4", "--for", "5m", "--workers", "0"):
             time.sleep(3)

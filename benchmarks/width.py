@@ -9,7 +9,7 @@ from benchmarks import Row
 from benchmarks._browser import CHROMIUM, chromium
 from benchmarks._commands import farm as command
 from benchmarks._commands import scratch
-from benchmarks.pages import load_seconds, running
+from benchmarks.pages import load_seconds, served
 from db.schema import summaries
 from farm import Farm
 
@@ -47,8 +47,9 @@ PAGES = [
     "/run/10",
     "/versions",
     "/version/1",
+    "/matches",
+    "/matches?version=one&show=losses",
 ]
-PAGES += ["/matches", "/matches?version=one&show=losses"]
 MINUTE_LONG = [
     "tournament idle slow.py slow.py:x0=0 --games 4",
     "compare idle slow.py:x0=0 slow.py --fixed --games 4",
@@ -98,9 +99,7 @@ def timings(versions: list[str], matches: int, bot: str, games: int) -> Iterator
 def page_timings() -> Iterator[tuple[str, float]]:
     if CHROMIUM:
         command("report")  # brings the summaries up to date
-        with chromium() as browser, running("serve", "--port", "0") as server:
-            assert server.stdout
-            base = server.stdout.readline().strip().rstrip("/")
+        with chromium() as browser, served() as base:
             for path in PAGES:
                 yield f"The page {path}", load_seconds(browser, base + path)
 

@@ -51,9 +51,7 @@ def line_ups(versions: int, size: int, wanted: int) -> np.ndarray:
 def _all_pairs(versions: int) -> np.ndarray:
     """Every version plays once before any plays again. The last stays put, and the others turn on a ring."""
     ring = versions - 1
-    if (
-        versions % 2
-    ):  # Walecki's zigzags: each visits all, and twice round it each has met both its neighbours
+    if versions % 2:  # Walecki's zigzags: twice round one, every version has met both its neighbours
         step = np.arange(ring)
         zigzag = (np.arange(ring // 2)[:, None] + (step + 1) // 2 * (-1) ** step) % ring
         pairs = np.tile(np.insert(zigzag, 0, ring, axis=1), 2).reshape(-1, 2)

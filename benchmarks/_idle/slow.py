@@ -4,7 +4,7 @@ import time
 
 from sim import Constant, Record
 
-CONSTANTS = {"x0": Constant(0.5, 0.0, 1.0), "switch": Constant(True)}
+CONSTANTS = {"x0": Constant(0.5, 0.0, 1.0)}
 
 
 def act(view: Record, memory: Record, constants: Record, action: Record) -> None:

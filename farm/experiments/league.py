@@ -109,10 +109,8 @@ class League(Experiment[Standings]):
             ]
         )
         played = np.array([MEMORY * self._recent[version.hash] for version in self._versions])
-        is_rated, size = (
-            np.array([one is not None for one in known]),
-            min(len(known), max(self.pool.game.seats)),
-        )
+        is_rated = np.array([one is not None for one in known])
+        size = min(len(known), max(self.pool.game.seats))
         tables = choose(elo, error, is_rated, size, count, played, random)
         self._recent = Counter(
             dict(zip((version.hash for version in self._versions), played.tolist(), strict=True))

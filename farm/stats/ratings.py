@@ -21,7 +21,7 @@ MOST_PADDING = 1.0  # for one version, however many opponents it has a perfect s
 FEW_SEEDS = 30
 NEWTON_STEPS = 200
 LONGEST_STEP = 3.0
-DENSE_SHARE = 0.15  # of a table's cells, from which a dense product is faster than a sparse one
+DENSE_SHARE = 0.15  # of a table's cells, above which a dense product is both faster and small
 
 
 @dataclass(frozen=True)
