@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 import psutil
 
-from farm.processes import python_module
+from farm.system.processes import python_module
 
 IDLE = Path(__file__).with_name("_idle")
 

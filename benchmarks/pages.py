@@ -13,7 +13,7 @@ from benchmarks._browser import CHROMIUM, DRAWN, chromium
 from benchmarks._commands import farm as command
 from benchmarks._commands import scratch
 from farm import Farm
-from farm.processes import python_module
+from farm.system.processes import python_module
 
 VERSIONS, MATCHES = 200, 1_000_000
 DUEL_SHARE = 0.3  # of the matches are between two versions, which is the hard case for searching

@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks import Row
 from benchmarks._commands import scratch
 from farm import Farm
-from farm.workers.batch import Batch, Reply
-from farm.workers.link import LINK
+from farm.cluster.link import LINK
+from farm.model.batch import Batch, Reply
 from sim.results import Results
 
 CASES = (

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import Row
 from benchmarks._hills import FAMILIES, Problem, farm_tuner, fixed_spsa, games_for
-from farm.result import Table
+from farm.output.result import Table
 from farm.stats.duel import Duel
 from farm.stats.spsa import Spsa
 

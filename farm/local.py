@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from db.database import MEMORY
-from farm.api.workspace import Workspace
-from farm.catalogue import Spec
-from farm.machine import memory_allowance
-from farm.versions import Version
-from farm.workers.arena import SimulatorArena
-from farm.workers.batch import Terms
+from farm.arena.simulator import SimulatorArena
+from farm.catalogue.catalogue import Spec
+from farm.model.batch import Terms
+from farm.model.versions import Version
+from farm.runner.workspace import Workspace
+from farm.system.machine import memory_allowance
 from sim.constants import Value
 from sim.results import Results
 

@@ -4,17 +4,18 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from farm.api.workspace import Workspace
-from farm.catalogue import Catalogue, Spec
+from farm.catalogue.catalogue import Catalogue, Spec
+from farm.catalogue.games import load_game
+from farm.catalogue.lineage import difference, version_row
+from farm.catalogue.listings import Difference, Done, GameList, GameRow, VersionDetails, VersionList
 from farm.code.cache import Unit, build
-from farm.code.frozen import Code
 from farm.code.rewrite import with_defaults
 from farm.errors import InputError
-from farm.external import programs
-from farm.games import Game, constants_from_json, defaults
-from farm.lineage import difference, version_row
-from farm.listings import Difference, Done, GameList, GameRow, VersionDetails, VersionList
-from farm.versions import Version, changes, split_overrides
+from farm.model.frozen import Code
+from farm.model.games import constants_from_json, defaults
+from farm.model.versions import Version, changes, split_overrides
+from farm.programs import bots as programs
+from farm.runner.workspace import Workspace
 from sim.constants import Constant
 
 BLANK_BOT = b"""from numba import njit
@@ -31,7 +32,7 @@ def games(farm: Workspace) -> GameList:
     config, rows = farm.config, []
     build([Unit(declared.module) for declared in config.games.values() if declared.module], compiled=False)
     for name, declared in config.games.items():
-        game = Game.load(name, config)
+        game = load_game(name, config)
         presets = {preset: dict(values) for preset, values in game.presets.items()}
         rows.append(
             GameRow(

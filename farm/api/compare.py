@@ -9,20 +9,20 @@ from typing import Unpack
 
 import numpy as np
 
-from farm.api.setup import Setup
-from farm.api.workspace import Workspace
-from farm.catalogue import Spec
+from farm.catalogue.catalogue import Spec
 from farm.errors import InputError, unknown
 from farm.experiments.ablate import Ablate, Ablation
 from farm.experiments.base import Session
 from farm.experiments.compare import Compare, Comparison
 from farm.experiments.matchup import Tally
-from farm.result import per_turn
-from farm.rounds import Rounds
-from farm.seeds import Purpose
-from farm.settings import Settings
+from farm.model.rounds import Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import Version, spell
+from farm.output.result import per_turn
+from farm.runner.settings import Settings
+from farm.runner.setup import Setup
+from farm.runner.workspace import Workspace
 from farm.stats.sequential import Test
-from farm.versions import Version, spell
 
 WIDEST_BOUND = 1000
 MOST_ERRORS = 0.25

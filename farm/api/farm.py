@@ -2,8 +2,6 @@
 
 from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
 from farm.api.compare import ablate, compare
-from farm.api.history import resume, run, runs, stop
-from farm.api.imports import import_
 from farm.api.league import league
 from farm.api.machine import down, up
 from farm.api.matches import play
@@ -11,10 +9,16 @@ from farm.api.own_game import check, new_game
 from farm.api.pages import report, serve
 from farm.api.replays import matches, replay
 from farm.api.results import results, write_results
+from farm.api.runs import resume, run, runs, stop
 from farm.api.sweep import sweep
 from farm.api.tournament import ratings, tournament
 from farm.api.tune import tune
-from farm.api.workspace import Workspace
+from farm.histories.importing import import_
+from farm.output.result import Result
+from farm.pages import Notebook
+from farm.runner.workspace import Workspace
+
+Result.notebook = Notebook()
 
 
 class Farm(Workspace):

@@ -2,13 +2,13 @@
 
 from typing import Unpack
 
-from farm.api.setup import Setup
-from farm.api.workspace import Workspace
 from farm.errors import InputError
 from farm.experiments.base import UNLIMITED
 from farm.experiments.league import League
-from farm.settings import Settings
-from farm.standings import Standings
+from farm.ratings.standings import Standings
+from farm.runner.settings import Settings
+from farm.runner.setup import Setup
+from farm.runner.workspace import Workspace
 
 
 def league(farm: Workspace, game: str, games: int | None = None, **settings: Unpack[Settings]) -> Standings:

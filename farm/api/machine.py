@@ -7,16 +7,16 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from farm.api.workspace import Workspace
+from farm.catalogue.listings import Done
+from farm.cluster import safe_ray, warm
+from farm.cluster.link import LINK, check_reachable
+from farm.cluster.node import NodeSettings
 from farm.errors import FarmError, InputError
-from farm.listings import Done
-from farm.machine import state_folder, usable_cores, write_atomically
-from farm.result import Block, Result
-from farm.settings import check
-from farm.workers import cluster, warm
-from farm.workers.batch import Terms
-from farm.workers.link import LINK, check_reachable
-from farm.workers.node import NodeSettings
+from farm.model.batch import Terms
+from farm.output.result import Block, Result
+from farm.runner.settings import check
+from farm.runner.workspace import Workspace
+from farm.system.machine import state_folder, usable_cores, write_atomically
 
 CLUSTER_PORT = 6379
 LOADING_SECONDS = 120
@@ -33,7 +33,7 @@ class Up(Result):
         lines = [
             f"{self.workers} workers are warm at {self.address}. Commands here use them until `farm down`."
         ]
-        if not self.address.startswith(cluster.LOOPBACK):
+        if not self.address.startswith(safe_ray.LOOPBACK):
             lines.append(f"To add a machine, copy {self.token_file} to it and there run:")
             lines.append(f"    farm up --join {self.address} --token-file token")
         return ["\n".join(lines)]
@@ -58,7 +58,7 @@ def up(
         host = host or own_address
     port = port or (CLUSTER_PORT if host and not join else 0)
     settings = NodeSettings(
-        usable_cores() if workers is None else workers, host or cluster.LOOPBACK, port, join, warm=True
+        usable_cores() if workers is None else workers, host or safe_ray.LOOPBACK, port, join, warm=True
     )
     with warm.lock():
         node = warm.find()
@@ -110,7 +110,7 @@ def _keep_token(given: str | os.PathLike | None) -> str:
     except OSError as error:
         raise InputError(f"cannot read {given}: {error.strerror}") from None
     if token is None:
-        return str(cluster.token_file())
+        return str(safe_ray.token_file())
     path = state_folder() / "cluster-token"
     write_atomically(path, token.strip().encode())
     return str(path)

@@ -8,14 +8,14 @@ from typing import Unpack
 import numpy as np
 
 from db import matches
-from farm.api.setup import Setup
-from farm.api.workspace import Workspace
-from farm.catalogue import Spec
+from farm.catalogue.catalogue import Spec
 from farm.errors import InputError
 from farm.experiments.play import MatchResult, Play
-from farm.seeds import Purpose, Seeds
-from farm.settings import Settings
-from farm.workers.batch import Terms
+from farm.model.batch import Terms
+from farm.model.seeds import Purpose, Seeds
+from farm.runner.settings import Settings
+from farm.runner.setup import Setup
+from farm.runner.workspace import Workspace
 
 
 class _Watched(Setup):

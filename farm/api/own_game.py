@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Unpack
 
 from farm import starter
 from farm.api.bots import write_new
-from farm.api.setup import Setup
-from farm.api.workspace import Workspace
-from farm.catalogue import Spec
+from farm.catalogue.catalogue import Spec
+from farm.catalogue.listings import Done
 from farm.code.cache import Unit, build
-from farm.code.frozen import Code
-from farm.config import FILE
 from farm.errors import InputError
-from farm.games import Pool
-from farm.listings import Done
-from farm.settings import Settings
+from farm.model.config import FILE
+from farm.model.frozen import Code
+from farm.model.games import Pool
+from farm.runner.settings import Settings
+from farm.runner.setup import Setup
+from farm.runner.workspace import Workspace
 
 if TYPE_CHECKING:
-    from farm.checking import Checked
+    from farm.check.examination import Checked
 
 GAME_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
 STARTER_FILES = ("game.py", "scavenger.py", "prospector.py")
@@ -69,7 +69,7 @@ def check(
     farm: Workspace, game: str, *versions: Spec, games: int | None = None, **settings: Unpack[Settings]
 ) -> "Checked":
     """Plays the game with bounds checks on, by default with its declared bots. No match is stored."""
-    from farm.checking import Examination
+    from farm.check.examination import Examination
 
     setup = Setup(farm, game, settings, watched=True)
     catalogue, games, simulator = setup.catalogue, setup.games(games, CHECK_GAMES), setup.game.simulator

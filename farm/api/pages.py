@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 
 from db.database import MEMORY, now
 from farm.api.replays import check_target, write_page
-from farm.api.workspace import Workspace
+from farm.catalogue.listings import Done
 from farm.errors import FarmError, InputError
-from farm.listings import Done
 from farm.replay.script import Script
-from farm.replay.watching import watch
+from farm.runner.workspace import Workspace
 
 if TYPE_CHECKING:
-    from farm.report.server import Server
-    from farm.report.site import Site
+    from farm.pages.server import Server
+    from farm.pages.site import Site
 
 MOST_REPLAYS = 100
 
@@ -28,9 +27,10 @@ def report(
 
     It embeds those of the matches `replays`, and of that many `losses`: the worst of the newest versions.
     """
-    from farm.report import markup, pages
-    from farm.report.site import Site
-    from farm.report.summaries import Summaries
+    from farm.pages import markup, pages
+    from farm.pages.replays import replay_page
+    from farm.pages.site import Site
+    from farm.pages.summaries import Summaries
 
     check_target(farm, path)
     asked, database = list(dict.fromkeys(replays)), farm.database_to_read
@@ -46,7 +46,7 @@ def report(
     for script, row in zip(scripts, rows, strict=True):
         farm.progress.say(f"Playing match {row.match} again.")
         try:
-            replay, films[row.match] = watch(script, row, farm.folder)
+            replay, films[row.match] = replay_page(script, row, farm.folder)
             notes += [f"Match {row.match}: {replay.notes[0]}"] if replay.differences else []
         except FarmError as error:
             if row.match in asked:
@@ -77,7 +77,7 @@ def _worst_losses(site: "Site") -> Iterator[int]:
 
 def serve(farm: Workspace, port: int | None = None) -> "Server":
     """Serves the live pages at the result's `url`, in the background, until it or the farm is closed."""
-    from farm.report.server import Server
+    from farm.pages.server import Server
 
     # Where nothing has been played yet, the database is made now, so that the first run shows.
     if farm.database_to_read.name == MEMORY and farm.database.name == MEMORY:

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from db import matches as queries
-from farm.api.setup import Setup
-from farm.api.workspace import Workspace
-from farm.catalogue import Spec
+from farm.catalogue.catalogue import Spec
 from farm.code.neighbours import freeze_python
 from farm.errors import InputError
 from farm.experiments.play import Play
 from farm.replay.finder import MatchList, MatchRow, Shelves, Show, find
 from farm.replay.script import Script
-from farm.replay.watching import Replay, watch
-from farm.settings import Settings, check
+from farm.replay.watching import Replay
+from farm.runner.settings import Settings, check
+from farm.runner.setup import Setup
+from farm.runner.workspace import Workspace
 
 PAGES, LOGS = (".html", ".htm"), (".log", ".json", ".txt")
 
@@ -67,14 +67,17 @@ def replay(
         match = _rematch(farm, script, seats, timeout)
         script, row = _load(farm, match)
     if referee:
-        from farm.external.viewer import view
+        from farm.replay.viewer import view
 
         log = view(script.stored.logs.get(0), row.game, farm.config, row.seed, match, target)
         return Replay.of(row, path=os.fspath(log))
-    from farm.report.markup import document
+    from farm.pages.markup import document
+    from farm.pages.replays import replay_page
 
     code = freeze_python(farm.folder / drawing) if drawing else None
-    found, page = watch(replace(script, drawing=code, timeout=timeout or script.timeout), row, farm.folder)
+    found, page = replay_page(
+        replace(script, drawing=code, timeout=timeout or script.timeout), row, farm.folder
+    )
     return replace(found, path=write_page(farm, path or f"replay-{match}.html", document([page])))
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, TextIO
 
 from db import versions as queries
 from db.histories import Scope
-from farm.api.history import find_run
-from farm.api.workspace import Workspace
 from farm.errors import InputError, unknown
-from farm.histories.pages import rare_collections
 from farm.histories.writers import FORMATS, Export
-from farm.seeds import Purpose
+from farm.model.seeds import Purpose
+from farm.runner.listing import find_run
+from farm.runner.workspace import Workspace
+from farm.system.machine import rare_collections
 from sim.constants import Value
 
 if TYPE_CHECKING:

@@ -3,12 +3,12 @@
 import math
 from typing import Unpack
 
-from farm.api.search import Plan, SearchSettings
-from farm.api.workspace import Workspace
-from farm.catalogue import Spec
+from farm.catalogue.catalogue import Spec
 from farm.errors import InputError
+from farm.experiments.ranges import MOST_POINTS, Asked, sweep_values, words
 from farm.experiments.sweep import Sweep, Swept
-from farm.ranges import MOST_POINTS, Asked, sweep_values, words
+from farm.runner.budget import Plan, SearchSettings
+from farm.runner.workspace import Workspace
 
 TOURNAMENTS, TOURNAMENTS_A_POINT = 8, 0.2  # the default budget is the larger
 FEWEST_ROUNDS_A_POINT = 4

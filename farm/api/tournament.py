@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Unpack
 
 from db import outcomes
-from farm.api.setup import Setup
-from farm.api.workspace import Workspace
-from farm.catalogue import Spec
+from farm.catalogue.catalogue import Spec
+from farm.catalogue.store import Shelf
 from farm.errors import InputError
 from farm.experiments.tournament import Tournament
-from farm.histories.breakdown import break_down
-from farm.settings import Settings
-from farm.standings import Standings, pool_standings
-from farm.store import Shelf
+from farm.ratings.breakdown import break_down
+from farm.ratings.standings import Standings, pool_standings
+from farm.runner.settings import Settings
+from farm.runner.setup import Setup
+from farm.runner.workspace import Workspace
 from sim.constants import Value
 
 MOST_VERSIONS = 2000

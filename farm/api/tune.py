@@ -8,14 +8,14 @@ from typing import Unpack
 
 import numpy as np
 
-from farm.api.search import Plan, SearchSettings
-from farm.api.workspace import Workspace
-from farm.catalogue import Spec
+from farm.catalogue.catalogue import Spec
 from farm.errors import InputError, unknown
+from farm.experiments.ranges import Asked, Range, range_of, read_parameter_lines, tuning_range, words
 from farm.experiments.tune import TUNERS, Tune, Tuning
-from farm.ranges import Asked, Range, range_of, read_parameter_lines, tuning_range, words
-from farm.rounds import Rounds
-from farm.seeds import Purpose
+from farm.model.rounds import Rounds
+from farm.model.seeds import Purpose
+from farm.runner.budget import Plan, SearchSettings
+from farm.runner.workspace import Workspace
 
 TOURNAMENTS = 20  # the default budget, unless there are more constants than that
 FEWEST_DUELS, FEWEST_DUELS_A_CONSTANT = 16, 4

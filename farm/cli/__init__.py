@@ -15,7 +15,7 @@ MODULES = (
     "compare",
     "tune",
     "bots",
-    "history",
+    "runs",
     "replays",
     "pages",
     "results",
@@ -47,7 +47,7 @@ def run(words: list[str]) -> int:
     except SystemExit as exit_:
         return exit_.code if isinstance(exit_.code, int) else FarmError.exit_code
     except FarmError as error:
-        from farm.result import printable
+        from farm.output.result import printable
 
         print(printable(f"{'' if isinstance(error, Interrupted) else 'farm: '}{error}"), file=sys.stderr)
         return error.exit_code
@@ -66,6 +66,6 @@ def main() -> NoReturn:
         exit_code = run(sys.argv[1:])
         sys.stdout.flush()
     finally:
-        if link := sys.modules.get("farm.workers.link"):
+        if link := sys.modules.get("farm.cluster.link"):
             link.LINK.close(exiting=True)
         os._exit(exit_code)  # Ray's own farewells take over a second, and nothing needs them

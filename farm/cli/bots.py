@@ -9,7 +9,7 @@ from farm.cli.common import GameName, OneVersion, app, command
 
 if TYPE_CHECKING:
     from farm import Farm
-    from farm.result import Result
+    from farm.output.result import Result
 
 new = typer.Typer(
     help="Write a working bot or game to start from.", no_args_is_help=True, rich_markup_mode=None
@@ -44,7 +44,7 @@ def add(
     ] = None,
 ) -> "Result":
     """Freeze and name a version."""
-    from farm.external.programs import read_constants
+    from farm.programs.bots import read_constants
 
     constants = read_constants(constant or [])
     return farm.add(

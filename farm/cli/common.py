@@ -14,7 +14,7 @@ from typer import Argument, Option
 from farm.errors import FarmError, InputError
 
 if TYPE_CHECKING:
-    from farm.result import Result
+    from farm.output.result import Result
 
 app = typer.Typer(
     help="Plays versions of a contest bot against each other, and tells which is stronger.\n\n"
@@ -105,7 +105,7 @@ def _invoke(
     started = fork_until_started(as_json) if detach else None
     from db.database import NotOurs, StorageError
     from farm.api.farm import Farm
-    from farm.versions import assignments
+    from farm.model.versions import assignments
 
     if "options" in arguments:
         arguments["options"] = assignments(

@@ -9,7 +9,7 @@ from farm.errors import InputError
 
 if TYPE_CHECKING:
     from farm import Farm
-    from farm.result import Result
+    from farm.output.result import Result
 
 
 @command(PLAYING)

@@ -24,7 +24,7 @@ def fork_until_started(as_json: bool) -> Callable[[int, str], None]:
     os.setsid()
 
     def started(run: int, database_option: str) -> None:
-        from farm.machine import cache_folder
+        from farm.system.machine import cache_folder
 
         log = cache_folder("logs") / f"run-{run}-{os.getpid()}.log"
         sys.stdout.flush()

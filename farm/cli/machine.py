@@ -8,7 +8,7 @@ from farm.cli.common import command
 
 if TYPE_CHECKING:
     from farm import Farm
-    from farm.result import Result
+    from farm.output.result import Result
 
 
 @command()

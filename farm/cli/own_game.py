@@ -9,7 +9,7 @@ from farm.cli.common import PLAYING, GameName, Games, command
 
 if TYPE_CHECKING:
     from farm import Farm
-    from farm.result import Result
+    from farm.output.result import Result
 
 
 @command(name="game", group=new)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from farm import signals
 from farm.cli.common import command
 from farm.cli.replays import Output
+from farm.system import signals
 
 if TYPE_CHECKING:
     from farm import Farm
-    from farm.result import Result
+    from farm.output.result import Result
 
 
 @command()

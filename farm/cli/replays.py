@@ -9,8 +9,8 @@ from farm.errors import InputError
 
 if TYPE_CHECKING:
     from farm import Farm
+    from farm.output.result import Result
     from farm.replay.finder import Show
-    from farm.result import Result
 
 Output = Annotated[str | None, Option("--output", "-o", metavar="FILE", help="The page to write.")]
 

@@ -8,7 +8,7 @@ from farm.cli.common import PLAYING, POOL, GameName, Games, command
 
 if TYPE_CHECKING:
     from farm import Farm
-    from farm.result import Result
+    from farm.output.result import Result
 
 Anchors = Annotated[
     list[str] | None, Option("--anchor", metavar="VERSION=ELO", help="Fix a version's rating.")

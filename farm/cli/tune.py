@@ -8,7 +8,7 @@ from farm.cli.common import PLAYING, Against, GameName, Games, OneVersion, _opti
 
 if TYPE_CHECKING:
     from farm import Farm
-    from farm.result import Result
+    from farm.output.result import Result
 
 KEEPING = [
     _option("keep", str | None, "--keep", "Give the winner this name, if it is confirmed.", "NAME"),

@@ -22,11 +22,11 @@ from numba.extending import is_jitted
 import sim
 from farm.code.cache import Built, Unit, save
 from farm.code.complaints import complaint
-from farm.code.frozen import Code
 from farm.code.loader import Loader
 from farm.code.neighbours import SIM
 from farm.errors import InputError
-from farm.processes import die_with
+from farm.model.frozen import Code
+from farm.system.processes import die_with
 from sim import contract, entries, loop, native
 
 IMPORT_SECONDS = 120

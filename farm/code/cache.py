@@ -19,11 +19,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from farm.code.frozen import Code, digest
 from farm.code.neighbours import SIM
 from farm.errors import InputError
-from farm.machine import cache_folder, usable_cores, write_atomically
-from farm.processes import ending, kill_tree, python_module
+from farm.model.frozen import Code, digest
+from farm.system.machine import cache_folder, usable_cores, write_atomically
+from farm.system.processes import ending, kill_tree, python_module
 
 CHECKSUM_BYTES = 32
 

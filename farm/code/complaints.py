@@ -8,8 +8,8 @@ from numba.core import ir, types
 from numba.core.errors import NumbaError
 
 from farm.code.cache import Unit
-from farm.code.frozen import Code
 from farm.errors import InputError, unknown
+from farm.model.frozen import Code
 
 LONGEST = 14  # lines of numba's explanation
 FROZEN_FOLDER = re.compile(r'[^\s"(]*code/[0-9a-f]{24}/')

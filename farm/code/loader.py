@@ -11,8 +11,8 @@ from typing import Any
 
 from numba.core.dispatcher import Dispatcher
 
-from farm.code.frozen import Code
 from farm.code.neighbours import means_our_sim
+from farm.model.frozen import Code
 
 ENTRY = "__entry__"  # the main file's module name, when its own stem would not do
 

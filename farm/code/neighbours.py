@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 import sim
-from farm.code.frozen import Code
 from farm.errors import InputError
+from farm.model.frozen import Code
 
 SIM = Path(sim.__file__).parent
 NEVER_DATA = ("farm.db", "farm.toml")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from farm.code.frozen import Code
+from farm.model.frozen import Code
 from sim.constants import Value
 
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from farm.experiments.base import UNLIMITED, Conclusion, Experiment, Session
+from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel
-from farm.result import Block, Table
-from farm.rounds import Rounds
-from farm.seeds import Purpose
+from farm.model.rounds import Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import Version, spell
+from farm.output.conclusion import Conclusion
+from farm.output.result import Block, Table
 from farm.stats.estimates import detectable
-from farm.versions import Version, spell
 
 BLOCK = 32  # duels of one switch before the next has its turn
 TIMED_BLOCK = 2  # in a run that the clock ends, so that all have played about equally

@@ -2,19 +2,19 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from farm.result import Block, Result
+from farm.output.conclusion import Conclusion
 
 if TYPE_CHECKING:
-    from farm.catalogue import Catalogue
-    from farm.games import Pool
-    from farm.rounds import Dealer, Played, Rounds
-    from farm.versions import Version
+    from farm.catalogue.catalogue import Catalogue
+    from farm.model.games import Pool
+    from farm.model.rounds import Dealer, Played, Rounds
+    from farm.model.versions import Version
 
 
 UNLIMITED = 10**12  # games, for a run that only time or a stop will end
@@ -49,24 +49,6 @@ class Session(Protocol):
 
     def drop(self) -> None:
         """Forgets the rounds that were launched and not taken."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Conclusion(Result):
-    """What an experiment has found. The runner fills these fields, and adds notes on any faults."""
-
-    run: int = 0
-    games: int = 0
-
-    def headline(self) -> str:
-        """One short line, for plain progress and the list of runs."""
-        return next(
-            (block.splitlines()[0] for block in self.blocks() if block and isinstance(block, str)), ""
-        )
-
-    def standings(self) -> Sequence[Block]:
-        """What the progress display shows while the run goes on."""
-        return self.blocks()[:1]
 
 
 C = TypeVar("C", bound=Conclusion)

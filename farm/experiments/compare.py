@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from farm.experiments.base import UNLIMITED, Conclusion, Experiment, OutOfTime, Session
+from farm.experiments.base import UNLIMITED, Experiment, OutOfTime, Session
 from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel
-from farm.result import Block, per_turn
-from farm.seeds import Purpose
+from farm.model.seeds import Purpose
+from farm.model.versions import Version, spell_all
+from farm.output.conclusion import Conclusion
+from farm.output.result import Block, per_turn
 from farm.stats.estimates import PAIR_SCORES, Estimate, detectable
 from farm.stats.sequential import Test
-from farm.versions import Version, spell_all
 
 BETTER, NOT_BETTER, INCONCLUSIVE = "better", "not better", "inconclusive"
 EXIT_CODES = {BETTER: 0, NOT_BETTER: 1, INCONCLUSIVE: 3}

@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from farm.errors import InputError
-from farm.experiments.base import Conclusion, Experiment, Session
+from farm.experiments.base import Experiment, Session
 from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel
-from farm.games import Pool
-from farm.result import Block
-from farm.rounds import Dealer, Rounds
-from farm.seeds import Purpose
+from farm.model.games import Pool
+from farm.model.rounds import Dealer, Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import Version, changes, spell_all
+from farm.output.conclusion import Conclusion
+from farm.output.result import Block
 from farm.stats.estimates import detectable, elo_of
-from farm.versions import Version, changes, spell_all
 from sim.constants import Value
 
 if TYPE_CHECKING:
-    from farm.catalogue import Catalogue
+    from farm.catalogue.catalogue import Catalogue
 
 LOOKS = 50  # at a confirmation in progress, for the display alone
 MOST_IN_A_LOOK = 5000  # duels

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from db import matches, outcomes
-from farm import store
-from farm.catalogue import Catalogue
+from farm.catalogue import store
+from farm.catalogue.catalogue import Catalogue
 from farm.errors import FarmError, InputError
 from farm.experiments.base import Experiment, Session
-from farm.rounds import Dealer
-from farm.seeds import Purpose
-from farm.standings import Standings, pool_standings
+from farm.model.rounds import Dealer
+from farm.model.seeds import Purpose
+from farm.model.versions import Version
+from farm.ratings.standings import Standings, pool_standings
 from farm.stats.estimates import Z95
 from farm.stats.matchmaking import choose
-from farm.versions import Version
 
 WAVE_SECONDS = 1.0
 WAVES_AHEAD = 3

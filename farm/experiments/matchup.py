@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farm.rounds import Dealer, Played, Rounds
-from farm.seeds import Purpose
+from farm.model.rounds import Dealer, Played, Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import Version
 from farm.stats.estimates import Estimate, Sample, Scale, elo_of, fixed
-from farm.versions import Version
 from sim.results import Status
 
 MOST_DIGESTS = 1000

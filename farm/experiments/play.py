@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from farm.experiments.base import Conclusion, Experiment, Session
-from farm.result import Block, Table, per_turn
-from farm.rounds import Played, Rounds
-from farm.seeds import Purpose
-from farm.versions import Version
+from farm.experiments.base import Experiment, Session
+from farm.model.rounds import Played, Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import Version
+from farm.output.conclusion import Conclusion
+from farm.output.result import Block, Table, per_turn
 from sim.results import Status
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from farm.rounds import Played
-from farm.standings import Standings, standings
+from farm.model.rounds import Played
+from farm.ratings.standings import Standings, standings
 from sim.results import Status
 
 

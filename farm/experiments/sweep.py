@@ -12,14 +12,14 @@ import numpy as np
 from farm.experiments.base import Session
 from farm.experiments.confirmation import Confirmed, Search, spell_elo, spell_interval
 from farm.experiments.matchup import Tally
-from farm.result import Block, Table
-from farm.rounds import Rounds
-from farm.seeds import Purpose
+from farm.model.rounds import Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import spell
+from farm.output.result import Block, Table
 from farm.stats.estimates import Sample, Scale, elo_of, fixed
 from farm.stats.halving import Halving, Step
 from farm.stats.surface import Fit
 from farm.stats.tuning import LAG, run_ahead
-from farm.versions import spell
 from sim.constants import Value
 
 FEWEST_FOR_A_CURVE = 4  # values

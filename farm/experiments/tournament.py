@@ -6,12 +6,12 @@ import numpy as np
 
 from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.scoresheet import Scoresheet
-from farm.rounds import Dealer, Rounds
-from farm.seatings import line_ups
-from farm.seeds import Purpose
-from farm.standings import Standings
+from farm.model.rounds import Dealer, Rounds
+from farm.model.seatings import line_ups
+from farm.model.seeds import Purpose
+from farm.model.versions import Version
+from farm.ratings.standings import Standings
 from farm.stats.estimates import detectable
-from farm.versions import Version
 
 
 @dataclass(kw_only=True)

@@ -9,14 +9,14 @@ import numpy as np
 from farm.experiments.base import Session
 from farm.experiments.confirmation import Confirmed, Search
 from farm.experiments.matchup import deal_duels, rounds_a_duel
-from farm.ranges import Range
-from farm.result import Block, Table
-from farm.rounds import Played, Rounds
-from farm.seeds import Purpose
+from farm.experiments.ranges import Range
+from farm.model.rounds import Played, Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import Version, spell
+from farm.output.result import Block, Table
 from farm.stats.duel import Duel
 from farm.stats.spsa import Spsa
 from farm.stats.tuning import Batch, Margins, Space, Tuner, run_ahead
-from farm.versions import Version, spell
 from sim.constants import Value
 from sim.results import Status
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Row
 
-from farm.code.frozen import Code
-from farm.games import constants_from_json, defaults
-from farm.versions import Version, changes, spell_all
+from farm.model.frozen import Code
+from farm.model.games import constants_from_json, defaults
+from farm.model.versions import Version, changes, spell_all
 from sim.constants import SWITCH_WORDS, Value
 
 KEY_DIGITS = 16

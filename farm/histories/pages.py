@@ -1,9 +1,7 @@
 """A page: some thousands of matches as arrays, on their way between a database and a file."""
 
-import gc
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +9,7 @@ from sqlalchemy import Connection
 
 from db import histories, runs
 from db.matches import NO_SEAT
-from farm.seeds import Purpose, scramble
+from farm.model.seeds import Purpose, scramble
 from sim.results import Status
 
 PURPOSES = [purpose.value for purpose in Purpose]
@@ -64,17 +62,6 @@ class Page:
     @property
     def seeds(self) -> list[int | None]:
         return np.where(self.matches["seeded"], self.matches["seed"].astype(object), None).tolist()  # type: ignore[call-overload]
-
-
-@contextmanager
-def rare_collections() -> Iterator[None]:
-    """A page is made of many short-lived tuples, and searching them for cycles took a fifth of the time."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(1_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def text_hash(text: str) -> int:

@@ -11,12 +11,12 @@ from sqlalchemy import Connection
 
 from db import histories
 from db import versions as queries
-from farm import store
-from farm.catalogue import Catalogue
+from farm.catalogue import store
+from farm.catalogue.catalogue import Catalogue
 from farm.errors import InputError
 from farm.histories.labels import NAME_ONLY, Player
 from farm.histories.sources import History
-from farm.versions import Version, stem
+from farm.model.versions import Version, stem
 
 
 class Roster:

@@ -15,14 +15,14 @@ from db import histories, matches
 from db import versions as queries
 from db.database import StorageError
 from db.snapshot import snapshot
+from farm.catalogue.store import Shelf
 from farm.errors import unknown
 from farm.histories import jsonl, pgn, sheet
 from farm.histories.entries import NOT_UTF8, BadLine, Binder, Entry, refuse_file
 from farm.histories.labels import NAME_ONLY, Player, PoolLabel
 from farm.histories.pages import PURPOSES, Page, stored_pages
-from farm.seeds import Purpose
-from farm.store import Shelf
-from farm.versions import Version
+from farm.model.seeds import Purpose
+from farm.model.versions import Version
 
 MOST_GAMES = 20_000_000
 HEAD_BYTES = 1 << 20  # also the longest first line

@@ -10,9 +10,10 @@ from sqlalchemy import Connection
 
 from db import runs, versions
 from db.histories import Scope
+from farm.catalogue.store import Shelf
 from farm.histories.labels import Memo, Player, PoolLabel, guarded
 from farm.histories.pages import PURPOSES, STATUSES, Page, stored_pages
-from farm.store import Shelf
+from farm.runner.listing import IMPORT
 from sim.results import Status
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ CSV_HEADER = (
     "run,match,seed,seat,version,score,rank,status,cpu_seconds,turns,hash,"
     "seats,round,purpose,paired,repeatable,pool,digest,facts"
 )
-IMPORT = "import"
 TERMINATIONS = {
     Status.OK: "normal",
     Status.TIMEOUT: "time forfeit",

@@ -1,4 +1,4 @@
-"""A film: a match's frames, packed small. farm/report/static/film.js unpacks it.
+"""A film: a match's frames, packed small. farm/pages/static/film.js unpacks it.
 
 A shape is `[look, *numbers]`, each number in steps of the precision and less the same number of the shape
 before it in its *track*: the nth shape of its look in the latest frame that had one. A shape that has not

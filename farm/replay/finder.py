@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 from db import finding, runs
 from db import versions as version_queries
 from db.finding import Scope
+from farm.catalogue.store import Shelf
 from farm.errors import InputError, unknown
-from farm.result import Block, Result, Table
-from farm.store import Shelf
+from farm.output.result import Block, Result, Table
 
 Show = Literal["latest", "losses", "faults", "differences"]
 MOST_LISTED = 10_000

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, Row
 
 from db import finding, matches, runs
-from farm import store
-from farm.code.frozen import Code
+from farm.catalogue import store
 from farm.errors import InputError
-from farm.games import Pool
-from farm.versions import Version
+from farm.model.frozen import Code
+from farm.model.games import Pool
+from farm.model.versions import Version
 from sim.results import Results, Status
 
 # With no turns played, these are the faults of a seat that was stopped from outside and then sat out.

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numba.extending import is_jitted
 
+from farm.arena.simulator import SimulatorArena
 from farm.code.complaints import as_written
 from farm.code.loader import Loader
 from farm.errors import InputError
 from farm.replay.camera import Camera, Draw, Explain, copy_of
 from farm.replay.script import Script, Take
-from farm.workers.arena import SimulatorArena
 from sim import table
 from sim.bots import Compiled, Guest, Visit
 from sim.canvas import Canvas
@@ -49,7 +49,7 @@ class Stage(SimulatorArena):
     def _cast(self, script: Script, seat: int) -> Compiled | Guest:
         code = script.versions[seat].code
         if code.recipe is not None:
-            from farm.external.recorded import recorded
+            from farm.arena.recorded import recorded
 
             return recorded(script.stored.logs[0])[seat]
         self.prepare([(code, {})])

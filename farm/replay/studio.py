@@ -11,10 +11,10 @@ import numpy as np
 
 from farm.code.cache import Unit, build
 from farm.errors import FarmError, InputError
-from farm.machine import memory_allowance
-from farm.processes import die_with, ending, kill_tree, python_module
+from farm.model.batch import Batch, Reply, Terms
 from farm.replay.script import Script, Take
-from farm.workers.batch import Batch, Reply, Terms
+from farm.system.machine import memory_allowance
+from farm.system.processes import die_with, ending, kill_tree, python_module
 from sim.results import REFEREE, Results
 
 FILM_BYTES = 2 << 30  # of memory, beyond what the bots may take
@@ -47,9 +47,9 @@ def shoot(script: Script, folder: os.PathLike) -> Take:
 
 def _supervised(script: Script, terms: Terms) -> Take:
     """Plays in a child under a worker's supervisor, which turns a hang or a crash into somebody's fault."""
+    from farm.arena.player import Player
+    from farm.arena.supervisor import Supervisor
     from farm.replay.stage import Stage
-    from farm.workers.player import Player
-    from farm.workers.supervisor import Supervisor
 
     class Cast(Player):
         def play(self, batch: Batch, results: Results | None = None) -> Reply:

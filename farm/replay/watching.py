@@ -1,19 +1,16 @@
-"""A replay as its viewer gets it: checked against the stored match, and made into a page."""
+"""A replay as its viewer gets it: checked against the stored match."""
 
 import html
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from farm.errors import FarmError
+from farm.output.result import Block, Result, Table
 from farm.replay.finder import MatchRow, Seat
 from farm.replay.script import Script
-from farm.result import Block, Result, Table
-
-if TYPE_CHECKING:
-    from farm.report.markup import Page
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +52,9 @@ class Replay(Result):
         return [{"seat": at, **asdict(seat)} for at, seat in enumerate(self.seats)]
 
 
-def watch(script: Script, row: MatchRow, folder: os.PathLike) -> tuple[Replay, "Page"]:
-    """Runs the match's stored code, in another process."""
+def watch(script: Script, row: MatchRow, folder: os.PathLike) -> tuple[Replay, str]:
+    """Runs the match's stored code, in another process. Returns what was found, and the film."""
     from farm.replay.studio import shoot
-    from farm.report.markup import Page, render
 
     script.check_replayable()
     take = shoot(script, folder)
@@ -74,5 +70,4 @@ def watch(script: Script, row: MatchRow, folder: os.PathLike) -> tuple[Replay, "
         if opened.status
     ]
     replay = Replay.of(row, frames=take.frames, differences=differences, notes=notes + take.warnings)
-    body = render("replay", replay=replay, film=take.film)
-    return replay, Page(f"/replay/{row.match}", f"Match {row.match} of {row.game}", body)
+    return replay, take.film

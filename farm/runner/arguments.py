@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from farm import store
+from farm.catalogue import store
 from farm.experiments.base import Experiment, experiment_class
-from farm.games import Pool
-from farm.versions import Version
+from farm.model.games import Pool
+from farm.model.versions import Version
 
 
 def _fields(experiment: Experiment) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from farm.code.frozen import Code
-from farm.games import Game
-from farm.rounds import EMPTY, Played, Rounds
-from farm.workers.batch import Batch, Reply, Terms
-from farm.workers.fleet import Fleet, Hand
+from farm.cluster.fleet import Fleet, Hand
+from farm.model.batch import Batch, Reply, Terms
+from farm.model.frozen import Code
+from farm.model.games import Game
+from farm.model.rounds import EMPTY, Played, Rounds
 from sim.results import Results
 
 BATCH_SECONDS = 0.15  # long enough to hide the cost of a call, short enough to stop promptly

@@ -8,17 +8,17 @@ from typing import Any, Generic
 
 from db import runs
 from db.database import StorageError
-from farm import signals
-from farm.catalogue import Catalogue
+from farm.catalogue.catalogue import Catalogue
 from farm.errors import FarmError, Interrupted, Setback
 from farm.experiments.base import UNLIMITED, C, Experiment, OutOfTime
-from farm.result import duration
-from farm.rounds import Played, Rounds
+from farm.model.rounds import Played, Rounds
+from farm.output.result import duration
 from farm.runner.dispatcher import Dispatcher
 from farm.runner.faults import Faults
 from farm.runner.progress import Progress
 from farm.runner.recorder import Recorder, groups
 from farm.runner.session import RunnerSession, Witness
+from farm.system import signals
 
 WRITE_SECONDS = 0.5
 MOST_UNWRITTEN = 20_000  # matches

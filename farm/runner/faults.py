@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from farm.errors import FarmError
-from farm.rounds import EMPTY, Played
-from farm.versions import Version, spell
+from farm.model.rounds import EMPTY, Played
+from farm.model.versions import Version, spell
 from sim.results import REFEREE, Status
 
 HOPELESS = 10  # faults without one sound match

@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Any
 
-from farm.result import duration, printable
+from farm.output.result import duration, printable
 
 FIRST_LINE_SECONDS = 5.0
 LONGEST_PAUSE_SECONDS = 60.0

@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row
 
-from db import matches, runs
+from db import matches, retention, runs
 from db.database import Database, StorageError, now
-from farm import store
+from farm.catalogue import store
 from farm.errors import FarmError, InputError
-from farm.external import retention
-from farm.processes import identity, is_alive
-from farm.rounds import EMPTY, Played, Rounds
+from farm.model.rounds import EMPTY, Played, Rounds
+from farm.system.processes import identity, is_alive
 from sim.results import Results, Status
 
 SILENCE = timedelta(seconds=60)  # after which a driver on another machine is taken for dead

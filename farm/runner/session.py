@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from farm.games import Pool
-from farm.rounds import Dealer, Played, Rounds
+from farm.model.games import Pool
+from farm.model.rounds import Dealer, Played, Rounds
 from farm.runner.dispatcher import Dispatcher, Launch
 
 WAIT_SECONDS = 0.05

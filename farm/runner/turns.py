@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from farm.machine import state_folder
+from farm.system.machine import state_folder
 
 POLL_SECONDS = 0.1
 

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from farm.code.frozen import Code
 from farm.experiments.compare import Compare
-from farm.games import Game, Pool
+from farm.model.batch import Reply, Terms
+from farm.model.frozen import Code
+from farm.model.games import Game, Pool
+from farm.model.seeds import scramble
+from farm.model.versions import Version
 from farm.runner.dispatcher import Dispatcher
 from farm.runner.session import RunnerSession, Witness
-from farm.seeds import scramble
-from farm.versions import Version
-from farm.workers.batch import Reply, Terms
 from sim.results import Results
 
 POOL = Pool(Game("coin", "1", (2,), (0, 2**40), 1.0), {})

@@ -5,14 +5,14 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from farm.code.frozen import Code
+from farm.experiments.ranges import range_of
 from farm.experiments.sweep import Sweep
 from farm.experiments.tune import Tune
-from farm.games import Game, Pool
-from farm.ranges import range_of
-from farm.rounds import Dealer, Played
+from farm.model.frozen import Code
+from farm.model.games import Game, Pool
+from farm.model.rounds import Dealer, Played
+from farm.model.versions import Version
 from farm.stats.estimates import ELO
-from farm.versions import Version
 from sim import Constant
 from sim.results import Results
 

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from farm.api.setup import Setup
 from farm.experiments.sweep import Swept
 from farm.experiments.tune import Tuning
 from farm.runner.session import RunnerSession
+from farm.runner.setup import Setup
 
 HERE = ("--workers", 0, "--seed", 1)
 SEEDS = "select distinct purpose, seed from rounds"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm.seatings import seatings
+from farm.model.seatings import seatings
 from farm.stats.rankings import Rankings
 from farm.stats.ratings import ELO, rate
 from farm.stats.tallies import place_shares, seat_scores

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm.seatings import seatings
+from farm.model.seatings import seatings
 from farm.stats.estimates import ELO, EMPTY_CELL, PAIR_SCORES, Sample, Scale, fixed
 from farm.stats.sequential import Test
 

@@ -1,0 +1,38 @@
+"""Bounds the room that referees' logs take: each version keeps those of its recent losses and faults."""
+
+from collections import Counter
+
+from sqlalchemy import Connection, delete, select
+
+from db.finding import OK
+from db.schema import logs, matches, rounds, runs, seats, versions
+
+KEPT = 20  # losses, and as many faults, for each version in each pool; all trial points count as one version
+EVERY = 200  # matches
+DELETED_AT_ONCE = 5000
+
+
+def prune(connection: Connection, pool_id: int, first_match: int, count: int) -> None:
+    """To be called after storing that many matches. It acts once in every `EVERY`."""
+    if (first_match - 1) // EVERY == (first_match + count - 1) // EVERY:
+        return
+    query = (
+        select(seats.c.match_id, seats.c.version_id, seats.c.rank, seats.c.status, versions.c.trial)
+        .join_from(logs, matches, matches.c.id == logs.c.match_id)
+        .join(rounds, rounds.c.id == matches.c.round_id)
+        .join(runs, runs.c.id == rounds.c.run_id)
+        .join(seats, seats.c.match_id == logs.c.match_id)
+        .join(versions, versions.c.id == seats.c.version_id)
+        .where(rounds.c.pool_id == pool_id, runs.c.kind != "play")
+        .order_by(logs.c.match_id.desc())
+    )
+    claims, logged, kept = Counter[tuple[int, bool]](), set(), set()
+    for match_id, version_id, rank, status, trial in connection.execute(query).all():
+        logged.add(match_id)
+        failed = status != OK
+        if (failed or rank) and claims[claim := (0 if trial else version_id, failed)] < KEPT:
+            claims[claim] += 1
+            kept.add(match_id)
+    old = sorted(logged - kept)
+    for start in range(0, len(old), DELETED_AT_ONCE):
+        connection.execute(delete(logs).where(logs.c.match_id.in_(old[start : start + DELETED_AT_ONCE])))

@@ -1,0 +1,93 @@
+"""Runs: listing, stopping and resuming them."""
+
+import time
+from typing import Unpack
+
+from sqlalchemy import Connection
+
+from db import runs as queries
+from farm.catalogue.listings import Done
+from farm.code.cache import Unit, build
+from farm.errors import FarmError, InputError
+from farm.experiments.base import experiment_class
+from farm.output.conclusion import Conclusion
+from farm.runner import arguments
+from farm.runner.listing import IMPORT, RunDetails, RunList, RunRow, conclusion_of, find_run
+from farm.runner.recorder import driver_name, state_of
+from farm.runner.settings import Settings
+from farm.runner.setup import Setup
+from farm.runner.workspace import Workspace
+
+STOP_SECONDS = 30
+
+
+def runs(farm: Workspace, game: str | None = None) -> RunList:
+    """All runs, newest first."""
+    with farm.database_to_read.read() as connection:
+        return RunList(runs=[RunRow.of(row) for row in queries.latest(connection, game)])
+
+
+def run(farm: Workspace, run: int) -> RunDetails:
+    with farm.database_to_read.read() as connection:
+        row = find_run(connection, run)
+    return RunDetails(**vars(RunRow.of(row)), conclusion=conclusion_of(row))
+
+
+def stop(farm: Workspace, run: int) -> Done:
+    """Asks a run's driver to stop, and waits until it has."""
+    with farm.database_to_read.write() as connection:
+        if (state := state_of(find_run(connection, run, whole=False))) != queries.RUNNING:
+            return Done(message=f"Run {run} is not running: it is {state}.")
+        queries.amend(connection, run, stop_asked=True)
+    deadline = time.monotonic() + STOP_SECONDS
+    while time.monotonic() < deadline:
+        with farm.database.read() as connection:
+            row = find_run(connection, run, whole=False)
+        if state_of(row) != queries.RUNNING:
+            return Done(
+                message=f"Run {run} stopped after {row.games:,} games. "
+                f"To go on: farm resume {run}{farm.database_option}"
+            )
+        time.sleep(0.05)
+    host, pid = row.driver.split()[:2]
+    raise FarmError(f"run {run} was asked to stop and has not yet; its driver is process {pid} on {host}")
+
+
+def resume(farm: Workspace, run: int | None = None, **settings: Unpack[Settings]) -> Conclusion:
+    """Goes on with a run, by default the latest that is unfinished, with its game and versions as they were."""
+    if fixed := [name for name in ("seed", "preset", "options") if settings.get(name) not in (None, {})]:
+        raise InputError(f"a run keeps its own {fixed[0]}; leave that out")
+    with farm.database_to_read.read() as connection:
+        row = find_run(connection, _latest_unfinished(connection) if run is None else run)
+        if row.kind == IMPORT:
+            raise InputError(f"run {row.id} is an import, so there is nothing to resume")
+        if row.state == queries.FINISHED and (concluded := conclusion_of(row)):
+            return concluded
+        if row.method != experiment_class(row.kind).method:
+            raise InputError(
+                f"run {row.id} was begun by a release with another method for {row.kind}; start a new run"
+            )
+        experiment = arguments.load(connection, row.kind, row.game, row.arguments["experiment"])
+    stored: Settings = {"timeout": settings.get("timeout") or row.arguments["timeout"]}
+    setup = Setup(farm, experiment.pool, settings | stored)
+    setup.budget = row.seconds + setup.budget if setup.budget else row.arguments["seconds"]
+    game, versions = setup.game, arguments.versions_in(experiment)
+    same_versions = [one.hash for one in setup.catalogue.resolve(versions)] == [one.hash for one in versions]
+    if not same_versions or (
+        game.module and str(build([Unit(game.module)])[0].declared["RULES"]) != game.rules
+    ):
+        raise InputError(
+            f"run {row.id} was begun by a release in which {game.name} or its helpers differ; start a new run"
+        )
+    return setup.drive(experiment, row.id, driver_name())
+
+
+def _latest_unfinished(connection: Connection) -> int:
+    states = {
+        row.id: state_of(row)
+        for row in queries.latest(connection)
+        if row.state in (queries.RUNNING, queries.STOPPED)
+    }
+    if not states:
+        raise InputError("there is no unfinished run to resume")
+    return next((run for run, state in states.items() if state != queries.RUNNING), next(iter(states)))

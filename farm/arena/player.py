@@ -1,0 +1,88 @@
+"""A player plays one run's batches. In a worker it is a child process, so that a bad bot can kill only that."""
+
+import faulthandler
+import gc
+import os
+import signal
+import sys
+import time
+import traceback
+from multiprocessing.connection import Connection
+from typing import NoReturn, cast
+
+import numpy as np
+
+from farm.arena.simulator import Arena, open_arena
+from farm.errors import FarmError
+from farm.model.batch import Batch, Reply
+from farm.model.frozen import Code
+from farm.model.games import Game
+from farm.system.processes import adopt_orphans, die_with, kill_descendants
+from sim.results import BEACON, REFEREE, Results
+
+PREPARING = -1  # in place of a match on the beacon: no clock runs
+
+
+class Player:
+    def __init__(self, beacon: np.ndarray | None = None) -> None:
+        self.beacon = np.zeros(1, BEACON) if beacon is None else beacon
+        self.received: dict[str, Game | Code] = {}
+        self.arenas: dict[str, Arena] = {}
+
+    def play(self, batch: Batch, results: Results | None = None) -> Reply:
+        self.beacon[0] = PREPARING, REFEREE
+        self.received.update(batch.parcel)
+        if batch.game not in self.arenas:
+            self.arenas[batch.game] = open_arena(
+                cast(Game, self.received[batch.game]), batch.terms, self.beacon
+            )
+        arena = self.arenas[batch.game]
+        entrants = [(cast(Code, self.received[key]), constants) for key, constants in batch.entrants]
+        arena.prepare(entrants, batch.names)
+        results = results or Results.empty(*batch.seating.shape)
+        started = time.perf_counter()
+        arena.play(batch.options, entrants, batch.seeds, batch.seating, results)
+        self.beacon[0] = PREPARING, REFEREE
+        return Reply(results, time.perf_counter() - started)
+
+
+def serve(player: Player, connection: Connection, lifeline: int, show_output: bool) -> NoReturn:
+    """The life of a newly forked child."""
+    try:
+        _cut_loose({connection.fileno(), lifeline}, show_output)
+        die_with(lifeline)
+        me = os.getpid()
+        while True:
+            batch, results = connection.recv()
+            try:
+                reply: Reply | FarmError = player.play(batch, results)
+            except FarmError as error:
+                reply = error
+            except Exception:
+                reply = FarmError(f"a worker failed:\n{traceback.format_exc()}")
+            if os.getpid() != me:  # a bot forked, and its child came back
+                break
+            kill_descendants()
+            connection.send(reply)
+    finally:
+        os._exit(1)
+
+
+def _cut_loose(keep: set[int], show_output: bool) -> None:
+    """Drops all that was inherited from the worker: its sockets, its signal handlers, and its terminal."""
+    gc.freeze()  # Ray's objects must not be finalised here, where its threads do not run
+    os.setsid()
+    adopt_orphans()
+    signal.set_wakeup_fd(-1)
+    faulthandler.disable()
+    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGPIPE}:
+        if number < signal.NSIG and number in set(signal.Signals):
+            signal.signal(number, signal.SIG_DFL)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    output = os.dup(2) if show_output else nowhere
+    for standard, target in enumerate((nowhere, output, output)):
+        os.dup2(target, standard)
+    for descriptor in {int(name) for name in os.listdir("/dev/fd")} - keep - {0, 1, 2}:
+        os.closerange(descriptor, descriptor + 1)
+    sys.stdin = open(0, closefd=False)
+    sys.stdout = sys.stderr = open(2, "w", buffering=1, errors="replace", closefd=False)

@@ -1,0 +1,191 @@
+"""The wire to a bot that is a program: its stdin and stdout, or a loopback socket, under a clock."""
+
+import contextlib
+import fcntl
+import os
+import secrets
+import select
+import socket
+import struct
+import termios
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from farm.model.batch import Terms
+from farm.model.frozen import Code
+from farm.programs import builds
+from farm.system.child import Child, Remarks
+from farm.system.clock import SHORTEST_LOOK, Clock
+from farm.system.commands import parsed
+from farm.system.family import Family, Warden
+from farm.system.processes import ending
+from sim.constants import Value
+from sim.results import Fault, Status
+
+HOST = "127.0.0.1"
+ADDRESS = ("{host}", "{port}", "{token}")
+MOST_IN_A_TURN = 4 << 20  # bytes
+WEIGHING_SECONDS = 0.05
+LAST_WORDS_SECONDS = 0.03
+
+
+@dataclass(frozen=True)
+class House:
+    """What all the programs in a batch of matches share."""
+
+    terms: Terms
+    allowance: float  # seconds, for a match
+    startup: float
+    warden: Warden
+    tcp: bool = False
+
+
+class ProgramWire:
+    """A `sim.wire.Wire`. Start-up lasts until the bot first reads its stdin, or has greeted by TCP."""
+
+    def __init__(self, house: House, family: Family, seat: int) -> None:
+        self.token, self.spent = secrets.token_hex(8), 0.0
+        self.remarks = Remarks(house.terms.show_output)
+        self._house, self._family, self._seat = house, family, seat
+        self._resources = contextlib.ExitStack()
+        self._copy: BinaryIO | None = None
+        self._started = self._timing = False
+        self._limit, self._spent_before = 0.0, 0.0
+        self._sent = self._heard = 0
+        self._weighed = time.monotonic()
+        self._clock = Clock(family)
+
+    def open(self, code: Code, constants: Mapping[str, Value], seed: int) -> None:
+        assert code.recipe
+        house, command = self._house, parsed(code.recipe["run"])
+        values = builds.placeholders(code, constants) | {"{seed}": str(seed >> 33), "{token}": self.token}
+        if house.tcp:
+            listener = self._resources.enter_context(socket.create_server((HOST, 0)))
+            values |= {"{host}": HOST, "{port}": str(listener.getsockname()[1])}
+            if "{port}" not in command.placeholders:
+                command = parsed(" ".join([command.text, *ADDRESS]))
+        if house.terms.inputs:
+            self._copy = self._resources.enter_context(open(input_file(house.terms, self._seat), "wb"))
+        arguments, folder = command.arguments(values), builds.built(code, constants).folder
+        variables = builds.environment(code, constants) | {"FARM_SEED": values["{seed}"]}
+        try:
+            child = Child(
+                arguments,
+                folder,
+                self._family,
+                house.warden,
+                self.remarks,
+                variables,
+                not house.tcp,
+                house.tcp,
+            )
+        except OSError as error:
+            raise Fault(Status.CRASH, f"{arguments[0]} cannot start: {error.strerror}") from None
+        self._child = self._resources.enter_context(child)
+        self._clock, self._timing = Clock(self._family), True
+        if house.tcp:
+            self._wait(lambda: _is_readable(listener), SHORTEST_LOOK / 2)
+            connection = listener.accept()[0]
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            child.attach(connection.detach())
+
+    def send(self, text: str, seconds: float) -> None:
+        data = text.encode()
+        if self._copy:
+            self._copy.write(data)
+        self._limit, self._spent_before, self._heard = seconds, self.spent, 0
+        self._started |= self._house.tcp
+        self._sent += len(data)
+        if self._started:
+            self._clock.start()
+        self._child.send(data)
+
+    def line(self) -> str:
+        output = self._child.output
+        if not self._started and self._sent:
+            self._wait(lambda: b"\n" in output or self._has_read(), SHORTEST_LOOK / 2)
+            self._started = True
+            self._family.refresh()
+            self._clock.start()
+        if b"\n" not in output:
+            self._wait(lambda: b"\n" in output or self._heard + len(output) > MOST_IN_A_TURN)
+        line = bytes(output[: output.find(b"\n") + 1 or len(output)])
+        del output[: len(line)]
+        self._heard += len(line)
+        if self._heard > MOST_IN_A_TURN:
+            raise Fault(Status.ILLEGAL, f"it wrote more than {MOST_IN_A_TURN >> 20} MB in one turn")
+        return line.decode(errors="replace").removesuffix("\n").removesuffix("\r")
+
+    def close(self, politely: bool = False) -> float:
+        """Ends the bot, and returns the CPU seconds that it used. `politely` lets it finish a remark."""
+        with self._resources:
+            deadline = time.monotonic() + LAST_WORDS_SECONDS
+            while politely and self._timing and time.monotonic() < deadline and self._family.wants_a_core():
+                self._child.pump(0.001)
+            if self._timing:
+                self._clock.look(answered=True)
+            self._timing = False
+        return self._clock.cpu
+
+    def _has_read(self) -> bool:
+        waiting = fcntl.ioctl(self._child.input, termios.FIONREAD, struct.pack("i", 0))
+        return struct.unpack("i", waiting)[0] < self._sent - len(self._child.unsent)
+
+    def _wait(self, done: Callable[[], bool], longest_pause: float = 1.0) -> None:
+        child, clock = self._child, self._clock
+        while not done():
+            child.pump(min(clock.pause, longest_pause))
+            if not done() and (child.at_end or not clock.pause):
+                clock.look()
+                if child.at_end or child.process.poll() is not None:
+                    self._hear_out(done)
+                    return
+                self._judge()
+        clock.look(answered=True)
+        self._judge()
+
+    def _hear_out(self, done: Callable[[], bool]) -> None:
+        """Its output has ended. What it wrote before that counts, even without a line ending."""
+        child = self._child
+        exit_code = child.finish(1.0)
+        child.drain()
+        if child.output and exit_code == 0:
+            child.output += b"" if child.output.endswith(b"\n") else b"\n"
+        if not done():
+            raise Fault(Status.CRASH, "it closed its output" if exit_code is None else ending(exit_code))
+
+    def _judge(self) -> None:
+        house, charged = self._house, self._clock.charged
+        if time.monotonic() > self._weighed + WEIGHING_SECONDS:
+            self._weighed = time.monotonic()
+            self._family.refresh()
+            if sum(self._family.memory().values()) > house.terms.memory:
+                raise Fault(Status.MEMORY, f"took more than {house.terms.memory >> 20} MB of memory")
+        if not self._started:
+            if charged > (limit := min(house.startup, house.allowance)):
+                awaited = "connect and greet" if house.tcp else "read its input"
+                raise Fault(
+                    Status.TIMEOUT, f"it did not {awaited} within the {limit:g} s allowed for start-up"
+                )
+            return
+        self.spent = self._spent_before + charged
+        if charged > self._limit:
+            hint = (
+                "" if self._clock.cpu > self._limit else "; does it end its answer with a newline, and flush?"
+            )
+            raise Fault(Status.TIMEOUT, f"no answer within the {1000 * self._limit:,.0f} ms allowed{hint}")
+        if self.spent > house.allowance:
+            raise Fault(Status.TIMEOUT, f"took more than the {house.allowance:g} s allowed for a match")
+
+
+def input_file(terms: Terms, seat: int) -> str:
+    assert terms.inputs
+    return os.path.join(terms.inputs, f"seat{seat}.txt")
+
+
+def _is_readable(listener: socket.socket) -> bool:
+    poll = select.poll()
+    poll.register(listener, select.POLLIN)
+    return bool(poll.poll(0))

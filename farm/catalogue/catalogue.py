@@ -1,0 +1,249 @@
+"""One game's versions: finding them by name or path, freezing them, and naming them."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+from db import versions as queries
+from db.database import Database
+from farm.catalogue import store
+from farm.code.cache import Unit, build
+from farm.code.neighbours import freeze_python
+from farm.errors import InputError, unknown
+from farm.model.config import Config
+from farm.model.frozen import Code
+from farm.model.games import Game, constants_from_json, defaults
+from farm.model.versions import Version, split_overrides
+
+NAME = re.compile(r"\w[\w.+-]{0,63}")
+LONGEST_TYPED = 60
+
+Spec: TypeAlias = str | os.PathLike | Version
+
+
+@dataclass(frozen=True, eq=False)
+class _Wanted:
+    """A version as far as it is known before its code has been imported."""
+
+    source: Version | Path
+    code: Code
+    declared_name: str | None = None
+    declared_overrides: dict[str, str] | None = None
+
+
+class Catalogue:
+    def __init__(self, database: Database, game: Game, config: Config, say: Callable[[str], None]) -> None:
+        self.database, self.game, self.config, self.say = database, game, config, say
+        self.declared_bots = config.games[game.name].bots if game.name in config.games else {}
+
+    @contextmanager
+    def shelf(self) -> Iterator[store.Shelf]:
+        with self.database.read() as connection:
+            yield store.Shelf(connection, self.game.name)
+
+    def resolve(self, specs: Sequence[Spec], playable: bool = True) -> list[Version]:
+        """The versions that names or paths mean, with their overrides. They are stored.
+
+        If they are to be played, they and the game are compiled now, so that an error is shown once.
+        """
+        parts: list[tuple[str | Version, dict[str, str]]] = [
+            (spec, {}) if isinstance(spec, Version) else self._split(os.fspath(spec)) for spec in specs
+        ]
+        with self.shelf() as shelf:
+            wanted = {base: self._find(base, shelf) for base in dict.fromkeys(base for base, _ in parts)}
+        bases = dict(zip(wanted, self._describe(list(wanted.values()), playable), strict=True))
+        versions = [bases[base].but(overrides) for base, overrides in parts]
+        if playable:
+            self.check_playable(versions)
+        with self.database.write() as connection:
+            ids = store.save_versions(connection, self.game.name, [*bases.values(), *versions])
+            for one, version_id in zip(wanted.values(), ids, strict=False):
+                if one.declared_name:
+                    queries.set_name(
+                        connection, self.game.name, one.declared_name, store.DECLARED, version_id
+                    )
+            shelf = store.Shelf(connection, self.game.name)
+            stored_names = [shelf.name(version_id) for version_id in ids[len(bases) :]]
+        # A version is shown as it was typed, unless that was a path, whose meaning will change, or is long.
+        typed = [
+            str(spec) if bases[base].label == base and len(str(spec)) <= LONGEST_TYPED else ""
+            for spec, (base, _) in zip(specs, parts, strict=True)
+        ]
+        return [
+            replace(one, label=mine or one.label or stored)
+            for one, mine, stored in zip(versions, typed, stored_names, strict=True)
+        ]
+
+    def check_playable(self, versions: Sequence[Version]) -> None:
+        """Builds the versions that are processes, and refuses any that this game cannot seat."""
+        for name in (one.name for one in versions if (one.code.recipe or {}).get("imported")):
+            raise InputError(
+                f"{name} was imported without its code, so it is rated but cannot play; if you have it, "
+                f"import the file again with --player {name}=FILE"
+            )
+        if self.game.referee or any(version.code.recipe is not None for version in versions):
+            from farm.programs.bots import check_playable
+
+            check_playable(self.game, versions, self.say, self.config.folder)
+
+    def save(self, version: Version, run_id: int | None = None) -> int:
+        with self.database.write() as connection:
+            return store.save_versions(connection, self.game.name, [version], run_id)[0]
+
+    def check_name(self, name: str, version: Version | None = None, label: bool = False) -> None:
+        """Refuses a name that is ill-formed, or that means something else and may not move."""
+        if not NAME.fullmatch(name) or name.endswith(".py"):
+            raise InputError(
+                f"{name!r} cannot be a name: use up to 64 letters, digits and . _ + -, not ending in .py"
+            )
+        if name in self.declared_bots and not (version and version.label == name):
+            raise InputError(f"{name!r} is one of the game's declared bots; choose another name")
+        with self.shelf() as shelf:
+            self._check_free(shelf, name, version, label)
+
+    def name(self, version: Version, name: str, label: bool = False, run_id: int | None = None) -> Version:
+        """Stores the version under a name, which never moves, or a label, which does."""
+        self.check_name(name, version, label)
+        with self.database.write() as connection:
+            self._check_free(store.Shelf(connection, self.game.name), name, version, label)
+            [version_id] = store.save_versions(connection, self.game.name, [version.listed()], run_id)
+            if name not in self.declared_bots:
+                queries.set_name(
+                    connection, self.game.name, name, store.LABEL if label else store.GIVEN, version_id
+                )
+        return replace(version.listed(), label=name)
+
+    def amend(self, version: Version, **columns: str | bool) -> None:
+        version_id = self.save(version)
+        with self.database.write() as connection:
+            queries.amend(connection, version_id, **columns)
+
+    def active(self, loaded: Sequence[Version] = ()) -> list[Version]:
+        """The versions that have a name or a label, and are not retired; oldest first. `loaded` are not read again."""
+        known = {(version.hash, version.name): version for version in loaded}
+        with self.shelf() as shelf:
+            named = sorted({row.version_id for row in shelf.names.values()})
+            rows = [row for row in map(shelf.row, named) if not row.retired]
+            return [known.get((row.hash, shelf.name(row.id))) or shelf.version(row.id) for row in rows]
+
+    @staticmethod
+    def _check_free(shelf: store.Shelf, name: str, version: Version | None, label: bool) -> None:
+        taken = shelf.names.get(name)
+        if taken is None or (label and taken.kind == store.LABEL):
+            return
+        holder = shelf.row(taken.version_id).hash
+        if version is None or holder != version.hash:
+            raise InputError(
+                f"the name {name!r} already means other content ({holder[:8]}); choose another name"
+            )
+
+    def _split(self, spec: str) -> tuple[str, dict[str, str]]:
+        return (spec, {}) if os.path.isfile(self.config.folder / spec) else split_overrides(spec)
+
+    def _find(self, base: str | Version, shelf: store.Shelf) -> _Wanted:
+        if isinstance(base, Version):
+            return _Wanted(base, base.code)
+        named = shelf.names.get(base)
+        if base in self.declared_bots and (named is None or named.kind == store.DECLARED):
+            file, overrides = split_overrides(self.declared_bots[base])
+            return _Wanted(Path(file), self._freeze(Path(file)), base, overrides)
+        path = self.config.folder / os.path.expanduser(base)
+        if named is not None:
+            version = replace(shelf.version(named.version_id), label=base)
+        elif os.path.isfile(path):
+            return _Wanted(path, self._freeze(path))
+        elif version_id := shelf.by_hash(base):
+            version = shelf.version(version_id).listed()
+        elif "/" in base or re.search(r"\.[a-z]+$", base):
+            raise InputError(
+                f"{base} is a folder; name the bot's main file"
+                if path.is_dir()
+                else f"there is no file {base}"
+            )
+        else:
+            raise unknown(f"{self.game.name} version", base, [*self.declared_bots, *shelf.names])
+        return _Wanted(version, version.code)
+
+    def _freeze(self, path: Path) -> Code:
+        from farm.programs.bots import freeze_source, is_program
+
+        if self.game.referee or path.suffix != ".py" or is_program(path, self.game.name, self.config):
+            return freeze_source(path, self.game.name, self.config)
+        return freeze_python(path)
+
+    def _describe(self, wanted: list[_Wanted], playable: bool) -> list[Version]:
+        """Imports the Python bots that are new or will be played, each in a process of its own."""
+        simulator = self.game.simulator
+        units = {
+            one: Unit(simulator, one.code, folder=self._folder(one))
+            for one in wanted
+            if simulator and one.code.recipe is None and (playable or isinstance(one.source, Path))
+        }
+        shared = [Unit(simulator, folder=self._game_folder()), Unit()] if playable and simulator else []
+        built = dict(
+            zip(units, build([*shared, *units.values()], playable, self.say)[len(shared) :], strict=True)
+        )
+        versions = []
+        for one in wanted:
+            found = built.get(one)
+            if isinstance(one.source, Version):  # helpers that behave differently now make it another version
+                moved_on = found is not None and found.revision != one.source.revision
+                versions.append(
+                    replace(one.source, revision=found.revision, parent=one.source, label="")
+                    if found and moved_on
+                    else one.source
+                )
+                continue
+            declared = (
+                found.declared["CONSTANTS"]
+                if found
+                else constants_from_json((one.code.recipe or {})["constants"])
+            )
+            origin = one.declared_name or os.path.splitext(self._relative(one.source))[0]
+            version = Version(one.code, declared, defaults(declared), found.revision if found else "", origin)
+            version = version.but(one.declared_overrides or {})
+            versions.append(
+                replace(version, parent=None, label=one.declared_name or "", commit=_commit(one.source))
+            )
+        return versions
+
+    def _relative(self, path: Path) -> str:
+        return (
+            str(path.relative_to(self.config.folder))
+            if path.is_relative_to(self.config.folder)
+            else path.name
+        )
+
+    def _folder(self, one: _Wanted) -> str:
+        if isinstance(one.source, Version):
+            return ""
+        return os.path.dirname(
+            self._relative(one.source) if one.source.is_relative_to(self.config.folder) else one.source
+        )
+
+    def _game_folder(self) -> str:
+        declared = self.config.games.get(self.game.name)
+        return os.path.dirname(declared.path or "") if declared else ""
+
+
+def _commit(path: Path) -> str | None:
+    """The commit of the repository that holds a file, marked if the file has changed since."""
+    if not shutil.which("git"):
+        return None
+    git = ["git", "--no-optional-locks", "-C", str(path.parent)]
+    status = subprocess.run(
+        [*git, "status", "--porcelain=2", "--branch", "--ignored=matching", "--", path.name],
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    head = re.search(r"^# branch.oid ([0-9a-f]+)$", status.stdout, re.M)
+    if head is None or re.search(r"^!", status.stdout, re.M):
+        return None
+    return head[1] + ("+edits" if re.search(r"^[^#]", status.stdout, re.M) else "")

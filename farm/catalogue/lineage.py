@@ -1,0 +1,58 @@
+"""Reads what is stored about versions: their rows in a list, and how two differ."""
+
+import difflib
+import zlib
+
+from farm.catalogue.listings import Difference, VersionRow
+from farm.catalogue.store import Shelf
+from farm.model.frozen import Code
+from farm.model.versions import Version
+
+
+def version_row(shelf: Shelf, version_id: int) -> VersionRow:
+    row, name = shelf.row(version_id), shelf.name(version_id)
+    return VersionRow(
+        version=name,
+        hash=row.hash,
+        names=[
+            other.name
+            for other in shelf.names.values()
+            if other.version_id == version_id and other.name != name
+        ],
+        parent=shelf.name(row.parent_id) if row.parent_id else None,
+        run=row.run_id,
+        added=row.added.isoformat(" ", "seconds"),
+        commit=row.git_commit,
+        note=row.note,
+        retired=row.retired,
+    )
+
+
+def difference(old: Version, new: Version) -> Difference:
+    pairs = {
+        name: [old.constants.get(name), new.constants.get(name)]
+        for name in {**old.constants, **new.constants}
+    }
+    before, after = _texts(old.code), _texts(new.code)
+    lines: list[str] = []
+    for path in sorted(before.keys() | after.keys()):
+        names = f"{old.name}/{path or old.code.entry}", f"{new.name}/{path or new.code.entry}"
+        lines += difflib.unified_diff(before.get(path, []), after.get(path, []), *names, lineterm="")
+    changed = {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+    return Difference(old=old.name, new=new.name, constants=changed, source="\n".join(lines))
+
+
+def _texts(code: Code) -> dict[str, list[str]]:
+    """Each file's lines. The main file is under "", so that two main files are compared whatever their names."""
+    texts = {"" if path == code.entry else path: _lines(content) for path, content in code.files.items()}
+    return texts | (
+        {"(recipe)": [f"{key}: {value}" for key, value in code.recipe.items() if key != "constants"]}
+        if code.recipe
+        else {}
+    )
+
+
+def _lines(content: bytes) -> list[str]:
+    if b"\0" in content:
+        return [f"(binary, {len(content)} bytes, checksum {zlib.crc32(content):08x})"]
+    return content.decode(errors="replace").splitlines()

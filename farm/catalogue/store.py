@@ -1,0 +1,165 @@
+"""Turns code, versions and pools into rows and back."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from db import versions as queries
+from farm.errors import unknown
+from farm.model.frozen import Code
+from farm.model.games import Game, Pool, constants_from_json, constants_to_json
+from farm.model.versions import Version, changes, name_by_changes, name_by_hash
+
+# Kinds of name, in the order in which they are preferred for display.
+GIVEN = "given"  # by the user; it never moves
+DECLARED = "declared"  # in farm.toml, as the shipped bots are; it follows its file
+LABEL = "label"  # such as `best`; the user moves it
+NAME_KINDS = (GIVEN, DECLARED, LABEL)
+BY_HASH = re.compile(r"(?:.*@)?([0-9a-f]{6,64})")
+
+
+def save_code(connection: Connection, code: Code, declared: dict[str, Any]) -> int:
+    columns = {"hash": code.hash, "entry": code.entry, "recipe": code.recipe, "declared": declared}
+    return queries.code_id(connection, code.hash) or queries.add_code(
+        connection, code.files, code.executable, **columns
+    )
+
+
+def load_code(connection: Connection, code_id: int) -> tuple[Code, dict[str, Any]]:
+    row, files = queries.get_code(connection, code_id)
+    executable = frozenset(file.path for file in files if file.executable)
+    return Code(row.entry, {file.path: file.content for file in files}, executable, row.recipe), row.declared
+
+
+def save_pool(connection: Connection, pool: Pool) -> int:
+    game, row = pool.game, queries.find_pool(connection, pool.hash)
+    if row and (not game.is_playable or row.definition == json.loads(json.dumps(game.to_json()))):
+        return row.id
+    code_id = save_code(connection, game.code, {}) if game.code else None
+    if (
+        row
+    ):  # the same rules, with another timeout or presets; or the game itself, where an import left its name
+        queries.amend_pool(connection, row.id, definition=game.to_json(), code_id=code_id)
+        return row.id
+    columns = {"game": game.name, "rules": game.rules, "options": pool.options, "definition": game.to_json()}
+    return queries.add_pool(connection, hash=pool.hash, code_id=code_id, **columns)
+
+
+def load_pool(connection: Connection, pool_id: int) -> Pool:
+    """The pool with its game as it was frozen, whatever has been edited since."""
+    row = queries.get_pool(connection, pool_id)
+    code = load_code(connection, row.code_id)[0] if row.code_id else None
+    return Pool(Game.from_json(row.definition, code), row.options)
+
+
+def save_versions(
+    connection: Connection, game: str, versions: Sequence[Version], run_id: int | None = None
+) -> list[int]:
+    """Stores those that are new, and returns the ids of all."""
+    stored = queries.by_hashes(connection, game, list({version.hash for version in versions}))
+    new = {version.hash: version for version in versions if version.hash not in stored}
+    parents = list(
+        {version.parent.hash: version.parent for version in new.values() if version.parent}.values()
+    )
+    parent_ids = (
+        dict(zip((one.hash for one in parents), save_versions(connection, game, parents), strict=True))
+        if parents
+        else {}
+    )
+    new = {hash_: version for hash_, version in new.items() if hash_ not in parent_ids}
+    by_code = {version.code.hash: version for version in new.values()}
+    code_ids = {
+        hash_: save_code(connection, one.code, constants_to_json(one.declared))
+        for hash_, one in by_code.items()
+    }
+
+    def row(version: Version) -> dict[str, Any]:
+        code_id = code_ids[version.code.hash]
+        parent_id = (
+            parent_ids[version.parent.hash]
+            if version.parent
+            else _earlier(connection, game, version, code_id)
+        )
+        content = {
+            "hash": version.hash,
+            "code_id": code_id,
+            "constants": version.constants,
+            "revision": version.revision,
+        }
+        history = {
+            "origin": version.origin,
+            "parent_id": parent_id,
+            "run_id": run_id,
+            "git_commit": version.commit,
+        }
+        return content | history | {"trial": version.trial}
+
+    ids = (
+        dict(zip(new, queries.add(connection, game, list(map(row, new.values()))), strict=True)) | parent_ids
+    )
+    ids |= {hash_: found.id for hash_, found in stored.items()}
+    as_trials = {hash_ for hash_, one in (stored | new).items() if one.trial}
+    for version in {one.hash: one for one in versions if one.hash in as_trials and not one.trial}.values():
+        queries.amend(connection, ids[version.hash], trial=False)
+        if run_id is not None and version.parent:  # a winner belongs to the run that picked it
+            [parent_id] = save_versions(connection, game, [version.parent])
+            queries.amend(connection, ids[version.hash], run_id=run_id, parent_id=parent_id)
+    return [ids[version.hash] for version in versions]
+
+
+def _earlier(connection: Connection, game: str, version: Version, code_id: int) -> int | None:
+    """An edited file's parent is what that file last held."""
+    found = queries.first_of_newest_code(connection, game, version.origin)
+    return found.id if found and found.code_id != code_id else None
+
+
+class Shelf:
+    """One game's stored versions, as seen by one transaction."""
+
+    def __init__(self, connection: Connection, game: str) -> None:
+        self._connection, self._game = connection, game
+        self.names = queries.all_names(connection, game)
+        self.rows = {row.id: row for row in queries.listed(connection, game)}
+        by_preference = sorted(self.names.values(), key=lambda row: NAME_KINDS.index(row.kind))
+        self._labels = {row.version_id: row.name for row in reversed(by_preference)}
+        self._code: dict[int, tuple[Code, dict[str, Any]]] = {}
+
+    def row(self, version_id: int) -> Row:
+        return self.rows.get(version_id) or queries.get(self._connection, version_id)
+
+    def by_hash(self, name: str) -> int | None:
+        """The one version, or trial point, that `1a2b3c4d` or `bot@1a2b3c4d` means."""
+        match = BY_HASH.fullmatch(name)
+        ids = queries.starting_with(self._connection, self._game, match[1]) if match else []
+        return ids[0] if len(ids) == 1 else None
+
+    def find(self, name: str) -> int:
+        """A stored version by any name that is shown for it. Nothing is frozen or run."""
+        known = {self.name(id_): id_ for id_ in self.rows} | {
+            name: row.version_id for name, row in self.names.items()
+        }
+        if (found := known.get(name) or self.by_hash(name)) is None:
+            raise unknown(f"stored {self._game} version", name, known)
+        return found
+
+    def name(self, version_id: int) -> str:
+        if version_id in self._labels:
+            return self._labels[version_id]
+        row = self.row(version_id)
+        parent = self.rows.get(row.parent_id)
+        if parent and parent.code_id == row.code_id:
+            parent_name = self._labels.get(parent.id) or name_by_hash(parent.origin, parent.hash)
+            return name_by_changes(parent_name, changes(parent.constants, row.constants), row.hash)
+        return name_by_hash(row.origin, row.hash)
+
+    def version(self, version_id: int) -> Version:
+        row = self.row(version_id)
+        if row.code_id not in self._code:
+            self._code[row.code_id] = load_code(self._connection, row.code_id)
+        code, declared = self._code[row.code_id]
+        version = Version(code, constants_from_json(declared), row.constants, row.revision, row.origin)
+        return replace(version, label=self.name(version_id), trial=row.trial, commit=row.git_commit)

@@ -1,0 +1,1 @@
+"""`farm check`: trying a game and its bots out."""

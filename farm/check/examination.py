@@ -1,0 +1,272 @@
+"""Tries a game and its bots out, with bounds checks on, in a process that may hang or crash."""
+
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from farm.arena.player import Player
+from farm.arena.simulator import SimulatorArena
+from farm.arena.supervisor import Supervisor
+from farm.model.batch import Batch, Reply, Terms
+from farm.model.games import Game, Pool
+from farm.model.rounds import EMPTY, Dealer, Played, Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import Version
+from farm.output.result import Block, Result, Table
+from farm.runner.faults import play_command
+from sim.results import REFEREE, Results, Status
+
+OK, FOUND, UNTESTED = "ok", "FOUND", "not tested"
+TOO_FEW = "too few matches without a fault"
+ENDLESS = ("no end after", "took more than")  # how the causes of a match that did not end begin
+FEWEST_SEEDS = 8
+FEWEST_RESULTS = 30  # a referee tells only how a match ended, and a few may end alike by chance
+SEAT_SIGMAS = 3.9  # a fair game is called biased about once in 10,000 checks, for each seat
+SMALLEST_BIAS = 0.03
+
+
+@dataclass(frozen=True)
+class Verdict:
+    check: str
+    result: str
+    detail: str
+    evidence: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked(Result):
+    games: int
+    seed: int
+    checks: list[Verdict]
+
+    def blocks(self) -> list[Block]:
+        rows = [[one.check, one.result, one.detail] for one in self.checks]
+        found = sum(one.result == FOUND for one in self.checks)
+        summary = f"{found} finding{'s' * (found > 1)}" if found else "Nothing found"
+        return [
+            Table("", ["Check", "Result", ""], rows, "lll"),
+            *(one.evidence for one in self.checks),
+            f"{summary} in {self.games:,} game{'s' * (self.games != 1)} (--seed {self.seed}).",
+        ]
+
+    def records(self) -> Sequence[Verdict]:
+        return self.checks
+
+    @property
+    def exit_code(self) -> int:
+        return int(any(one.result == FOUND for one in self.checks))
+
+
+class Examination:
+    """Each version plays itself, where only the seats differ; then all play each other."""
+
+    def __init__(self, pool: Pool, versions: Sequence[Version], terms: Terms, seed: int) -> None:
+        self.pool, self.versions, self.terms, self.seed = pool, versions, terms, seed
+        self.pieces: list[Played] = []
+
+    def run(self, games: int, seconds: float) -> Checked:
+        """About half of the games and of the time go on playing the same matches again."""
+        roles = np.arange(len(self.versions))
+        line_ups = [*roles[:, None], *([roles] if len(roles) > 1 else [])]
+        with closing(Supervisor(self.terms)) as supervisor:
+            for place, line_up in enumerate(line_ups):
+                share = games // 2 // len(line_ups), seconds / 2 / len(line_ups)
+                self._sample(supervisor, line_up, place * games, *share)
+                if any(cause.startswith(ENDLESS) for _, _, cause in self._causes(of_game=True)):
+                    break
+        checks = [*self._game_faults(), self._bot_faults(), self._repeats(), self._seeds(), self._seats()]
+        played = sum(piece.rounds.matches for piece in [*self.pieces, *self._sound()])
+        return Checked(games=played, seed=self.seed, checks=checks)
+
+    def _sample(
+        self, supervisor: Supervisor, line_up: np.ndarray, first: int, games: int, seconds: float
+    ) -> None:
+        """Plays ever larger batches, and stops at the first fault: each hang or crash is slow to find."""
+        dealer, rounds, spent = Dealer(self.pool, self.seed), 0, 0.0
+        wanted = max(FEWEST_SEEDS, dealer.rounds_for(games, len(line_up)))
+        seats = min(len(line_up), max(self.pool.game.seats))
+        while rounds < wanted and (spent < seconds or not rounds):
+            affordable = int((seconds - spent) * rounds / spent) if spent else rounds
+            numbers = rounds + np.arange(max(1, min(rounds, wanted - rounds, affordable)))
+            tables = line_up[(numbers[:, None] + np.arange(seats)) % len(line_up)]
+            dealt = dealer.deal(self.versions, tables, Purpose.RATING, first + numbers)
+            started = time.monotonic()
+            results = supervisor.play(self._batch(dealt)).results
+            rounds, spent = rounds + len(numbers), spent + (time.monotonic() - started) * (rounds > 0)
+            self.pieces.append(Played(dealt, results))
+            if results.seats["status"].any():
+                return
+
+    def _batch(self, rounds: Rounds, order: slice = slice(None)) -> Batch:
+        pool, versions = self.pool, self.versions
+        return Batch(
+            self.terms,
+            {pool.hash: pool.game, **{one.code.hash: one.code for one in versions}},
+            pool.hash,
+            pool.options,
+            [(one.code.hash, pool.constants_of(one.constants)) for one in versions],
+            rounds.seeds[rounds.round_of_match][order].copy(),
+            rounds.seating[order].copy(),
+            names=[one.name for one in versions],
+        )
+
+    def _sound(self) -> list[Played]:
+        return [piece for piece in self.pieces if not piece.results.seats["status"].any()]
+
+    def _causes(self, of_game: bool) -> Iterator[tuple[str, str, str]]:
+        """Each fault: whose it is, the command that plays its match, and its cause."""
+        for piece in self.pieces:
+            statuses = piece.results.seats["status"]
+            for match, seat in np.argwhere(statuses * (piece.rounds.seating != EMPTY)).tolist():
+                if (statuses[match, seat] == Status.REFEREE) == of_game:
+                    name = "The game" if of_game else self.versions[piece.rounds.seating[match, seat]].name
+                    cause = piece.results.causes.get(match, {}).get(REFEREE if of_game else seat)
+                    yield name, play_command(piece, match), cause or Status(statuses[match, seat]).word
+
+    def _game_faults(self) -> list[Verdict]:
+        faults = list(self._causes(of_game=True))
+        endless = [fault for fault in faults if fault[2].startswith(ENDLESS)]
+        broken = [fault for fault in faults if fault not in endless]
+        sound = "gives a result each time" if self.pool.game.referee else "never raises or goes out of bounds"
+        verdicts = [
+            _faults("Ending", endless, "every match ends", "a match does not end"),
+            _faults("The game", broken, sound, "it fails"),
+        ]
+        tested = bool(self._sound())  # a bot's fault cuts a match short
+        return [
+            one if tested or one.result == FOUND else Verdict(one.check, UNTESTED, TOO_FEW)
+            for one in verdicts
+        ]
+
+    def _bot_faults(self) -> Verdict:
+        faults = list(self._causes(of_game=False))
+        failing = ", ".join(dict.fromkeys(name for name, _, _ in faults))
+        tried = dict.fromkeys(
+            self.versions[at].name for one in self.pieces for at in one.rounds.line_ups.flat
+        )
+        return _faults("The bots", faults, f"no faults by {', '.join(tried)}", f"faults by {failing}")
+
+    def _repeats(self) -> Verdict:
+        """Plays it all again, backwards and in a new process, so that what carries over shows too."""
+        varying: dict[str, str] = {}
+        with closing(Supervisor(self.terms)) as supervisor:
+            for piece in reversed(self._sound()):
+                again = supervisor.play(self._batch(piece.rounds, slice(None, None, -1))).results
+                if (differ := _plays(again)[::-1] != _plays(piece.results)).any():
+                    roles = piece.rounds.line_ups[0]
+                    name = self.versions[roles[0]].name if len(roles) == 1 else ""
+                    varying[name] = play_command(piece, int(differ.argmax()))
+        if not self._sound():
+            return Verdict("Repeatable", UNTESTED, TOO_FEW)
+        if not varying:
+            return Verdict("Repeatable", OK, "a match played again is the same")
+        names = [name for name in reversed(varying) if name]
+        whose = f" with {', '.join(names)}" if names else ""
+        advice = (
+            "The game or a bot may read the clock, draw from a generator that the seed does not set, read "
+            "np.empty, or keep something between matches."
+        )
+        example = f"This match differs from one playing to the next:\n    {varying[next(reversed(varying))]}"
+        return Verdict("Repeatable", FOUND, f"a match played again differs{whose}", f"{example}\n{advice}")
+
+    def _seeds(self) -> Verdict:
+        game = self.pool.game
+        if not game.paired:
+            return Verdict("Seeds", FOUND, "the referee's command has no place for a seed, so none is paired")
+        by_seating: dict[tuple, list[tuple]] = {}
+        for piece in self._sound():
+            for match, play in enumerate(_plays(piece.results)):
+                plays = by_seating.setdefault(tuple(piece.rounds.seating[match]), [])
+                plays.append((play, piece.results.facts.get(match)))
+        counts = [len(set(plays)) for plays in by_seating.values()]
+        if max(counts, default=0) < 2:
+            if max(map(len, by_seating.values()), default=0) < (
+                FEWEST_RESULTS if game.referee else FEWEST_SEEDS
+            ):
+                return Verdict("Seeds", UNTESTED, TOO_FEW)
+            return Verdict("Seeds", FOUND, "every seed gives the same match, so more games tell nothing new")
+        if not game.referee and not self._seed_reaches_game():
+            return Verdict(
+                "Seeds", FOUND, "`start` ignores the seed: only the bots' own chance varies a match"
+            )
+        return Verdict("Seeds", OK, "different seeds give different matches")
+
+    def _seed_reaches_game(self) -> bool:
+        rounds = Dealer(self.pool, self.seed).deal(self.versions, np.arange(1), Purpose.RATING, np.arange(64))
+        with closing(Supervisor(self.terms)) as supervisor:
+            supervisor.player = _Opener(supervisor.beacon)
+            return len(set(supervisor.play(self._batch(rounds)).results.digests.tolist())) > 1
+
+    def _seats(self) -> Verdict:
+        """A seat's share of the other seats that it outranks, when one version takes them all."""
+        alone = [piece for piece in self._sound() if piece.rounds.line_ups.shape[1] == 1]
+        if sum(map(len, alone)) < FEWEST_SEEDS:
+            return Verdict("Seats", UNTESTED, TOO_FEW)
+        leads = np.concatenate(list(map(_leads, alone)))
+        counts = np.maximum(1, np.isfinite(leads).sum(axis=0))
+        means = np.nansum(leads, axis=0) / counts
+        # One more win and one more loss keep a run of equal results from seeming certain.
+        errors = np.sqrt(np.nansum((leads - means) ** 2, axis=0) + 0.5) / counts
+        seat = int((means if len(means) == 2 else abs(means) / errors).argmax())
+        is_biased = ((abs(means) > SEAT_SIGMAS * errors) & (abs(means) > SMALLEST_BIAS)).any()
+        detail = f"in self-play seat {seat} scores {0.5 + means[seat]:.1%} ± {1.96 * errors[seat]:.1%}"
+        advice = (
+            "The rules, or the bots, favour a seat. Ratings stay fair, since each seed is played in every "
+            "seating; but if the seats are meant to be equal, look for a mistake."
+        )
+        return Verdict("Seats", FOUND, detail, advice) if is_biased else Verdict("Seats", OK, detail)
+
+
+def _faults(check: str, faults: list[tuple[str, str, str]], sound: str, unsound: str) -> Verdict:
+    firsts = {name: (command, cause) for name, command, cause in reversed(faults)}
+    evidence = (
+        f"{name}, in `{command}`:\n    " + cause.replace("\n", "\n    ")
+        for name, (command, cause) in reversed(firsts.items())
+    )
+    advice = "\n`farm play` checks bounds only where BOUNDS_CHECKS is True; a game must set that itself."
+    told = "\n\n".join(evidence) + advice * any("IndexError" in cause for _, _, cause in faults)
+    return Verdict(check, FOUND, unsound, told) if faults else Verdict(check, OK, sound)
+
+
+def _plays(results: Results) -> np.ndarray:
+    """By match: equal for matches that went alike, as far as can be told."""
+    seats = results.seats
+    told = zip(seats["score"], seats["rank"], seats["status"], strict=True)
+    return results.digests ^ [zlib.crc32(b"".join(map(np.ndarray.tobytes, parts))) for parts in told]
+
+
+def _leads(played: Played) -> np.ndarray:
+    """By round and seat: its share of the others that it outranks, less a half; NaN where it is absent."""
+    ranks, taken = played.results.seats["rank"], played.rounds.seating != EMPTY
+    ahead = (np.sign(ranks[:, None, :] - ranks[:, :, None]) * taken[:, None, :]).sum(axis=2)
+    by_match = np.where(taken, ahead / (taken.sum(axis=1, keepdims=True) - 1) / 2, np.nan)
+    return played.by_round(by_match) / np.diff(played.rounds.starts)[:, None]
+
+
+class _Opened(Exception):
+    pass
+
+
+class _Opener(Player):
+    """Plays no further than `start`, and gives as each digest what the seed has left in the game."""
+
+    def play(self, batch: Batch, results: Results | None = None) -> Reply:
+        arena = SimulatorArena(cast(Game, batch.parcel[batch.game]), batch.terms, self.beacon, checked=True)
+        self.arenas[batch.game], found = arena, Results.empty(*batch.seating.shape)
+        if arena.table.native.draws:  # the match loop seeds `np.random` for it
+            found.digests[:] = batch.seeds
+            return Reply(found, 0.0)
+
+        def stop(*_: int) -> None:
+            raise _Opened
+
+        for match in range(len(batch)):
+            with arena.table.watching(stop), suppress(_Opened):
+                super().play(batch.cut(match, match + 1))
+            found.digests[match] = zlib.crc32(arena.table.state.tobytes())
+        return Reply(found, 0.0)

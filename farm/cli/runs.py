@@ -1,0 +1,31 @@
+"""`farm runs`, `resume` and `stop`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument
+
+from farm.cli.common import PLAYING, command
+
+if TYPE_CHECKING:
+    from farm import Farm
+    from farm.output.result import Result
+
+AnyRun = Annotated[int | None, Argument(metavar="[RUN]")]
+
+
+@command()
+def runs(farm: "Farm", run: AnyRun = None) -> "Result":
+    """List the runs, or show one with its conclusion."""
+    return farm.runs() if run is None else farm.run(run)
+
+
+@command([option for option in PLAYING if option.name not in ("seed", "preset", "options")])
+def resume(farm: "Farm", run: AnyRun = None, **settings: Any) -> "Result":
+    """Go on with a run; by default the latest unfinished."""
+    return farm.resume(run, **settings)
+
+
+@command()
+def stop(farm: "Farm", run: Annotated[int, Argument(metavar="RUN")]) -> "Result":
+    """Stop a run, keeping what it has played."""
+    return farm.stop(run)

@@ -1,0 +1,75 @@
+"""What a Ray actor does: one for each core. It may serve several runs, each with a player process of its own."""
+
+import socket
+import threading
+import time
+import traceback
+from dataclasses import dataclass
+
+from farm.arena.supervisor import Supervisor
+from farm.cluster.release import LEASE_SECONDS, Greeting, release
+from farm.errors import FarmError
+from farm.model.batch import Batch, Lost, Reply
+from sim import native
+
+RELEASE = release()  # of the code that this process runs, whatever is installed later
+
+
+@dataclass
+class _Tenant:
+    supervisor: Supervisor
+    busy: bool = False
+
+
+class Worker:
+    """A run holds a lease that its driver renews, so that a killed driver leaves nothing playing."""
+
+    def __init__(self) -> None:
+        native.wake()
+        self._leases: dict[str, float] = {}
+        self._tenants: dict[str, _Tenant] = {}
+        self._lock = threading.Lock()
+        threading.Thread(target=self._evict_for_ever, daemon=True).start()
+
+    def renew(self, token: str) -> Greeting:
+        self._leases[token] = time.monotonic() + LEASE_SECONDS
+        return Greeting(socket.gethostname(), RELEASE)
+
+    def end(self, token: str) -> None:
+        self._leases.pop(token, None)
+        self._evict()
+
+    def play(self, batch: Batch) -> Reply | FarmError | None:
+        """None if the batch was lost: its run has ended, or its lease ran out."""
+        token = batch.terms.token
+        with self._lock:
+            if not self._holds_lease(token):
+                return None
+            if token not in self._tenants:
+                self._tenants[token] = _Tenant(Supervisor(batch.terms, lambda: self._holds_lease(token)))
+            tenant = self._tenants[token]
+            tenant.busy = True
+        try:
+            return tenant.supervisor.play(batch)
+        except Lost:
+            return None
+        except FarmError as error:
+            return error
+        except Exception:
+            return FarmError(f"a worker failed:\n{traceback.format_exc()}")
+        finally:
+            tenant.busy = False
+
+    def _holds_lease(self, token: str) -> bool:
+        return time.monotonic() < self._leases.get(token, 0)
+
+    def _evict(self) -> None:
+        with self._lock:
+            for token, tenant in list(self._tenants.items()):
+                if not (tenant.busy or self._holds_lease(token)):
+                    self._tenants.pop(token).supervisor.close()
+
+    def _evict_for_ever(self) -> None:
+        while True:
+            time.sleep(0.5)
+            self._evict()

@@ -1,0 +1,208 @@
+"""What a user asks to be swept or tuned: grids, ranges, and Fishtest's and OpenBench's parameter lines."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from farm.errors import InputError, unknown
+from farm.model.games import resolve
+from farm.model.versions import Version
+from sim.constants import Value
+
+USUAL_COUNT = 9
+MOST_POINTS = 2000
+MOST_BYTES = 1 << 20
+STEPS_IN_A_RANGE = 1000  # a value is written to about this fineness
+FISHTEST_FIELDS, OPENBENCH_FIELDS = 6, 7
+LINE_FORMS = (
+    "name,start,min,max,c_end,r_end (Fishtest) or name,int|float,start,min,max,c_end,r_end (OpenBench)"
+)
+
+Asked: TypeAlias = str | Mapping[str, str | Iterable[Value]]
+
+
+@dataclass(frozen=True)
+class Range:
+    name: str
+    start: float
+    low: float
+    high: float
+    log: bool
+    whole: bool
+
+    def tidy(self, value: float) -> float:
+        """The value with no more digits than matter in this range."""
+        span = value * math.log(self.high / self.low) if self.log else self.high - self.low
+        digits = 0 if self.whole else math.ceil(-math.log10(span / STEPS_IN_A_RANGE))
+        return (
+            value
+            if value in (self.low, self.high, self.start)
+            else min(max(round(value, digits), self.low), self.high)
+        )
+
+
+def words(asked: Iterable[Asked], separator: str) -> dict[str, str | None]:
+    """`name` and `name=text` words, or dictionaries, as name to text. Lists are joined by the separator."""
+    pairs: list[tuple[str, str | None]] = []
+    for one in asked:
+        if not isinstance(one, str):
+            pairs += [
+                (name, given if isinstance(given, str) else separator.join(map(str, given)))
+                for name, given in one.items()
+            ]
+        elif "=" in one:
+            pairs.append((one.partition("=")[0], one.partition("=")[2]))
+        else:
+            pairs += [(name, None) for name in one.split(",") if name.strip()]
+    found: dict[str, str | None] = {}
+    for name, text in pairs:
+        if name.strip() in found:
+            raise InputError(f"{name} is named twice; name each constant once")
+        found[name.strip()] = text
+    return found
+
+
+def range_of(
+    version: Version, name: str, ends: Sequence[str] | None = None, start: str | None = None
+) -> Range:
+    """The declared range of a constant, or a given one, which must lie within it."""
+    if name not in version.declared:
+        raise unknown("constant", name, version.declared)
+    constant = version.declared[name]
+    if ends is not None:
+        low, high = (_value(version, name, end) for end in ends)
+    elif constant.kind is bool:
+        low, high = 0, 1
+    elif constant.low is None or constant.high is None:
+        raise InputError(f"constant {name} declares no range; give one, as in {name}=LOW:HIGH")
+    else:
+        low, high = constant.low, constant.high
+    if low >= high:
+        raise InputError(
+            f"constant {name}: the range {low:g}:{high:g} is empty; write LOW:HIGH, with LOW below HIGH"
+        )
+    first = version.constants[name] if start is None else _value(version, name, start)
+    if start is not None and not low <= first <= high:
+        raise InputError(f"constant {name}: the start {start} is outside the range {low:g}:{high:g}")
+    return Range(
+        name,
+        float(min(max(first, low), high)),
+        float(low),
+        float(high),
+        constant.log,
+        constant.kind is not float,
+    )
+
+
+def tuning_range(version: Version, name: str, text: str | None) -> Range:
+    if text is not None and text.count(":") != 1:
+        raise InputError(
+            f"{name}={text} is not a range; write {name}=LOW:HIGH, or {name} alone for its declared range"
+        )
+    return range_of(version, name, None if text is None else text.split(":"))
+
+
+def sweep_values(version: Version, name: str, text: str | None) -> list[Value]:
+    """`a,b,c`, `low:high:count`, `low:high`, or nothing for the declared range. Sorted, and each once."""
+    if text is None:
+        return _spaced(version, range_of(version, name), USUAL_COUNT)
+    values: set[Value] = set()
+    for item in filter(str.strip, text.split(",")):
+        parts = [part.strip() for part in item.split(":")]
+        if len(parts) == 1:
+            values.add(_value(version, name, parts[0]))
+            continue
+        count = parts[2] if len(parts) > 2 else str(USUAL_COUNT)
+        if len(parts) > 3 or not re.fullmatch("[0-9]{1,9}", count) or not 2 <= int(count) <= MOST_POINTS:
+            raise InputError(
+                f"{name}={item}: write LOW:HIGH:COUNT, for a count of values from 2 to {MOST_POINTS:,}"
+            )
+        values.update(_spaced(version, range_of(version, name, parts[:2]), int(count)))
+    if not values:
+        raise InputError(f"{name}= lists no values; write {name}=A,B,C or {name}=LOW:HIGH:COUNT")
+    return sorted(values)
+
+
+def read_parameter_lines(version: Version, path: Path) -> list[Range]:
+    """The ranges in a file of SPSA parameters. Its step sizes are not used."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path} is over {MOST_BYTES >> 20} MB, too large for a list of parameters")
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8; save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    ranges: dict[str, Range] = {}
+    for number, line in enumerate(lines, 1):
+        try:
+            fields = _fields(line)
+            is_heading = (
+                not ranges
+                and not any(field in version.declared for field in fields[:1])
+                and len([*filter(_is_number, fields)]) < 2
+            )
+            if not fields or fields[0].startswith("#") or is_heading:
+                continue
+            found = _parameter(version, fields)
+            if ranges.setdefault(found.name, found) is not found:
+                raise InputError(f"{found.name} is listed twice")
+        except (InputError, csv.Error) as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+    if not ranges:
+        raise InputError(f"{path} has no parameter lines; each is {LINE_FORMS}")
+    return list(ranges.values())
+
+
+def _fields(line: str) -> list[str]:
+    separator = next((one for one in ";\t|" if line.count(one) >= FISHTEST_FIELDS - 1), ",")
+    cells = (
+        cell.strip()
+        for cell in next(csv.reader([line.strip()], delimiter=separator, skipinitialspace=True), [])
+    )
+    return "\n".join(cells).strip("\n").splitlines()  # a spreadsheet pads its rows with empty cells
+
+
+def _parameter(version: Version, fields: list[str]) -> Range:
+    typed = len(fields) == OPENBENCH_FIELDS
+    if typed and fields[1].lower() not in ("int", "float"):
+        raise InputError(f"the second of seven fields is {fields[1]!r}, not int or float; write {LINE_FORMS}")
+    if len(fields) != FISHTEST_FIELDS and not typed:
+        raise InputError(f"this has {len(fields)} fields; write {LINE_FORMS}")
+    commas = any("," in field for field in fields[-5:])
+    start, low, high = (_number(field, commas) for field in fields[-5:-2])
+    found = range_of(version, fields[0], (low, high), start)
+    if typed and fields[1].lower() == "int":
+        if not all(number.is_integer() for number in (found.start, found.low, found.high)):
+            raise InputError(f"{found.name} is marked int, so its start, min and max must be whole numbers")
+        return replace(found, whole=True)
+    return found
+
+
+def _number(field: str, commas: bool) -> str:
+    if commas and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", field):
+        raise InputError(f"{field} could mark thousands or decimals; write numbers as 1234.5")
+    if not _is_number(field):
+        raise InputError(f"{field!r} is not a number; write {LINE_FORMS}")
+    return field.replace(",", ".")
+
+
+def _is_number(field: str) -> bool:
+    return re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", field) is not None
+
+
+def _value(version: Version, name: str, text: str) -> Value:
+    return resolve(version.declared, {name: text}, "constant")[name]
+
+
+def _spaced(version: Version, span: Range, count: int) -> list[Value]:
+    spread = (np.geomspace if span.log else np.linspace)(span.low, span.high, count).tolist()
+    tidied = set(map(span.tidy, spread))
+    values = tidied if span.whole or len(tidied) == count else spread
+    return sorted(map(version.declared[span.name].kind, values))

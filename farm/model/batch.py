@@ -1,0 +1,61 @@
+"""What the driver sends a worker, and what comes back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from farm.model.frozen import Code
+from farm.model.games import Game
+from sim.constants import Value
+from sim.results import Results
+
+Entrant: TypeAlias = tuple[Code, Mapping[str, Value]]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What holds for all the matches of one driver's run."""
+
+    token: str  # tells this run from others that share the workers
+    folder: str  # the driver's working directory
+    memory: int  # bytes, for one match
+    timeout: float | None = None  # in place of the game's
+    show_output: bool = False
+    record: bool = False  # keep what replays each match, even if it is repeatable
+    inputs: str | None = None  # a folder for what each program is sent
+    checked: bool = False  # bounds checks on in the game and its bots, whatever they say
+
+    def allowance(self, game: Game) -> float:
+        return self.timeout or game.timeout
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive matches. Games and code travel once, in `parcel`, and are then named by their keys."""
+
+    terms: Terms
+    parcel: Mapping[str, Game | Code]
+    game: str
+    options: Mapping[str, Value]
+    entrants: list[tuple[str, Mapping[str, Value]]]
+    seeds: np.ndarray
+    seating: np.ndarray  # by match and seat: an index into `entrants`, or -1
+    names: Sequence[str] = ()  # of the entrants, for a referee that asks for them
+
+    def __len__(self) -> int:
+        return len(self.seeds)
+
+    def cut(self, start: int, stop: int) -> "Batch":
+        return replace(self, seeds=self.seeds[start:stop], seating=self.seating[start:stop])
+
+
+@dataclass(frozen=True)
+class Reply:
+    results: Results
+    seconds: float  # spent playing, without loading or compiling
+
+
+class Lost(Exception):
+    """A batch was not played, through no fault of any bot. It is to be sent again, with its parcel."""

@@ -1,0 +1,1 @@
+"""What a command gives back, and how it is spelled."""

@@ -1,0 +1,24 @@
+"""What an experiment has found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from farm.output.result import Block, Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conclusion(Result):
+    """What an experiment has found. The runner fills these fields, and adds notes on any faults."""
+
+    run: int = 0
+    games: int = 0
+
+    def headline(self) -> str:
+        """One short line, for plain progress and the list of runs."""
+        return next(
+            (block.splitlines()[0] for block in self.blocks() if block and isinstance(block, str)), ""
+        )
+
+    def standings(self) -> Sequence[Block]:
+        """What the progress display shows while the run goes on."""
+        return self.blocks()[:1]

@@ -1,0 +1,126 @@
+"""What a command gives back: plain data that prints as text, dumps as JSON and opens as a DataFrame."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeAlias
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells are shown as `str` gives them. `align` has a letter for each column: l or r; the rest are r."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    align: str = "l"
+
+    def __str__(self) -> str:
+        lines = [
+            [printable(str(cell)).replace("\n", " ") for cell in row] for row in (self.columns, *self.rows)
+        ]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        pads = [str.ljust if self.align[at : at + 1] == "l" else str.rjust for at in range(len(widths))]
+        laid = [
+            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, line, widths, strict=True))
+            for line in lines
+        ]
+        return "\n".join(filter(None, [self.title, *(line.rstrip() for line in laid)]))
+
+
+Block: TypeAlias = str | Table
+
+
+def printable(text: str) -> str:
+    """Users' text without the characters that would steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() or c in "\n\t" else "?" for c in text)
+
+
+class Notebook(Protocol):
+    def figures(self, result: "Result") -> "list[go.Figure]": ...
+
+    def html(self, result: "Result") -> str: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """Subclasses add fields that JSON can hold (and dataclasses of such), and say how they are shown."""
+
+    notebook: ClassVar[Notebook]  # the API provides it
+
+    notes: list[str] = field(default_factory=list)  # shown last
+
+    def blocks(self) -> list[Block]:
+        raise NotImplementedError
+
+    def records(self) -> Sequence[Any]:
+        """The rows of `frame`: dataclasses or dictionaries."""
+        return [self.to_json()]
+
+    @property
+    def exit_code(self) -> int:
+        return 0
+
+    @property
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.records())
+
+    @property
+    def figures(self) -> "list[go.Figure]":
+        """Its Plotly figures, as on its run's page; there may be none."""
+        return self.notebook.figures(self)
+
+    @property
+    def figure(self) -> "go.Figure | None":
+        return next(iter(self.figures), None)
+
+    def _repr_html_(self) -> str:
+        return self.notebook.html(self)
+
+    def to_json(self) -> dict[str, Any]:
+        return _plain(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        from pydantic import TypeAdapter
+
+        return TypeAdapter(cls).validate_python(stored)
+
+    def __str__(self) -> str:
+        return "\n\n".join(printable(str(block)) for block in (*self.blocks(), *self.notes) if block)
+
+
+def _plain(value: Any) -> Any:
+    """As `dataclasses.asdict`, without its deep copy of every number, and with numpy's numbers as Python's."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if dataclasses.is_dataclass(value):
+        return {part.name: _plain(getattr(value, part.name)) for part in dataclasses.fields(value)}
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def per_turn(seconds: float | None) -> str:
+    """A short time, to three figures."""
+    if not seconds:
+        return "?"
+    unit, size = next(
+        (pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if seconds >= pair[1]), ("ns", 1e-9)
+    )
+    return f"{float(f'{seconds / size:.3g}'):g} {unit}"

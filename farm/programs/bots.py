@@ -1,0 +1,231 @@
+"""Bots that are programs: freezing one from a source file or a command, checking it, and writing it out.
+
+A program's `Code.recipe` holds:
+
+    run, build   its commands, which run in the frozen copy; `build` may be None
+    constants    what it declares
+    marked       the names of the constants that are built in, by a mark or by a placeholder in `build`
+"""
+
+import ast
+import os
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from farm.code.cache import Unit, build
+from farm.errors import InputError
+from farm.model.config import FILE, Config
+from farm.model.frozen import Code
+from farm.model.games import Game, constants_from_json, constants_to_json, defaults
+from farm.model.versions import Version, changes
+from farm.programs import builds, marks
+from farm.programs.builds import OUTPUT, SEAT_PLACEHOLDERS, SETUP_NAME, listing
+from farm.programs.gather import Gathering, is_binary
+from farm.system.commands import Command, parsed
+from sim.constants import SWITCH_WORDS, Constant, Value
+
+INTERPRETERS = {".py": "python3", ".sh": "sh", ".js": "node", ".rb": "ruby", ".pl": "perl", ".lua": "lua"}
+LANGUAGES = {".cpp": "c++", ".cc": "c++", ".py": "python", ".rs": "rust", ".cs": "c#", ".js": "javascript"}
+TAKEN_NAMES = re.compile(r"PATH|HOME|IFS|PWD|ENV|LANG|TMPDIR|(?:LD|DYLD|LC|FARM)_.*|source|binary")
+RUN_SCRIPT = "run-with-constants.sh"
+
+
+def is_program(path: Path, game_name: str, config: Config) -> bool:
+    """Whether a Python file is a contest bot with a loop of its own, rather than a module with `act`."""
+    try:
+        source = path.read_bytes()
+        tree = ast.parse(source)
+    except (OSError, SyntaxError, ValueError):
+        return False
+    for statement in tree.body:
+        if isinstance(statement, ast.FunctionDef) and statement.name == "act":
+            if len(statement.args.args) == 4 or statement.args.vararg:
+                return False
+        elif isinstance(statement, ast.ImportFrom | ast.Assign) and re.search(
+            r"\bact\b", ast.unparse(statement)
+        ):
+            return False
+    declared = config.games.get(game_name)
+    return bool(declared and declared.run and not declared.build) or bool(
+        re.search(rb"\b(?:input\(|stdin\b|socket\b|open\(0)", source)
+    )
+
+
+def freeze_source(
+    path: Path,
+    game_name: str,
+    config: Config,
+    files: Sequence[str | os.PathLike] = (),
+    constants: Mapping[str, Constant] | None = None,
+) -> Code:
+    """A bot given by its file, with the game's `build` and `run` templates."""
+    declared, where = config[game_name], f"{FILE}: [games.{game_name}]"
+    templates = _templates(path, declared.build, declared.run, where)
+    gathering = Gathering(config.folder)
+    commands = [
+        gathering.add_named(
+            Command(_in_our_terms(text, path), f"{where} {key}"), built=key == "run" and "build" in templates
+        )
+        for key, text in templates.items()
+    ]
+    for file in files:
+        gathering.add(Path(file).expanduser())
+    entry = gathering.add(path, alone=not gathering.paths)
+    return _with_recipe(gathering, entry, commands, constants or {})
+
+
+def freeze_command(
+    run: str,
+    folder: Path,
+    files: Sequence[str | os.PathLike] = (),
+    build: str | None = None,
+    constants: Mapping[str, Constant] | None = None,
+) -> Code:
+    """A bot given by its command. It is frozen with `files`, and with whatever else its commands name."""
+    gathering = Gathering(folder)
+    listed = [gathering.add(Path(file).expanduser()) for file in files]
+    if os.path.isfile(folder / run):  # a path, whatever letters it holds
+        run = shlex.quote(os.path.join(".", run) if "/" not in run else run)
+    commands = [gathering.add_named(Command(build, "--build"))] if build else []
+    commands.append(gathering.add_named(Command(run, "--cmd"), built=bool(build)))
+    entry = next((name for name in (*listed, *gathering.paths) if name in gathering.paths), "")
+    return _with_recipe(gathering, entry, commands, constants or {})
+
+
+def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
+    """Reads `name=default:low:high[:log][:cost]`, `name=default` and `name=on`."""
+    constants = {}
+    for text in texts:
+        name, _, rest = map(str.strip, text.partition("="))
+        parts = [part.strip() for part in rest.lower().split(":")]
+        flags = [part for part in parts[1:] if part in ("log", "cost", "int", "float")]
+        numbers = [part for part in parts if part not in flags]
+        try:
+            if name in constants:
+                raise ValueError("it is declared twice")
+            if len(numbers) == 3:
+                constants[name] = marks.ranged(numbers[0], numbers[1], numbers[2], flags)
+            elif len(numbers) != 1 or not numbers[0]:
+                raise ValueError("write name=default:low:high, such as depth=4:1:9, or name=on for a switch")
+            elif numbers[0].isalpha() and numbers[0] in SWITCH_WORDS:
+                constants[name] = Constant(SWITCH_WORDS[numbers[0]], cost="cost" in flags)
+            else:
+                whole = re.fullmatch(r"[-+]?\d+", numbers[0]) and "float" not in flags
+                constants[name] = Constant((int if whole else float)(numbers[0]), cost="cost" in flags)
+        except ValueError as error:
+            why = str(error).replace("could not convert string to float", "this is not a number")
+            raise InputError(f"--constant {text}: {why}") from None
+    return constants
+
+
+def check_playable(game: Game, versions: Sequence[Version], say: Callable[[str], None], folder: Path) -> None:
+    """Refuses what the game cannot seat, and builds the rest, so that an error is shown once."""
+    if game.referee:
+        home = game.code.unpack() if game.code else folder
+        parsed(game.referee["command"], f"{FILE}: [games.{game.name}] command").check_program(
+            home, "install it, or check its path"
+        )
+    for version in versions:
+        if version.code.recipe is None:
+            if game.referee:
+                raise InputError(f"{version.name} is a Python module, but a referee plays only programs")
+            continue
+        if game.simulator and not build([Unit(game.simulator)], compiled=False)[0].declared["Conversation"]:
+            raise InputError(
+                f"{version.name} is a program, and {game.name} has no protocol for those; "
+                "define `Conversation` in the game, or write the bot in Python with `act`"
+            )
+        run = parsed(version.code.recipe["run"], f"the command of {version.name}")
+        if game.referee and (lacking := run.placeholders & set(SEAT_PLACEHOLDERS)):
+            raise InputError(f"{run.what} has {min(lacking)}, which only a simulator can fill")
+        made = builds.built(version.code, version.constants, say)
+        held = listing(list(version.code.files))
+        mend = "the build must make it" if version.code.recipe["build"] else "check its path"
+        run.check_program(made.folder, f"{mend} (the bot runs in a copy that holds {held})")
+
+
+def build_seconds(version: Version) -> float:
+    return builds.built(version.code, version.constants).seconds
+
+
+def with_constants(code: Code, constants: Mapping[str, Value]) -> Code:
+    """The files to hand out: marks are rewritten, and constants that arrive in other ways get a script."""
+    assert code.recipe
+    written = builds.source(code, constants)
+    changed = changes(defaults(constants_from_json(code.recipe["constants"])), constants)
+    if changed.keys() <= marks.declared_by(code.files).keys():
+        return written
+    values = builds.placeholders(code, constants)
+    lines = (
+        [shlex.join(parsed(code.recipe["build"]).arguments(values)) + " >&2"] if code.recipe["build"] else []
+    )
+    script = builds.script(parsed(code.recipe["run"]).arguments(values), builds.environment(code, constants))
+    head = ["#!/bin/sh -e", 'cd "$(dirname "$0")"', *([f"mkdir -p {OUTPUT}", *lines] if lines else [])]
+    files = {**written.files, RUN_SCRIPT: "\n".join([*head, script]).encode()}
+    return replace(written, files=files, executable=written.executable | {RUN_SCRIPT})
+
+
+def _templates(path: Path, build: str | None, run: str | None, where: str) -> dict[str, str]:
+    """The game's templates, unless the file is plainly not in the language that they are for."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(4096)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    executable, interpreter = os.access(path, os.X_OK), INTERPRETERS.get(path.suffix)
+    runs_itself = executable and (is_binary(head) or head.startswith(b"#!"))
+    compiles = re.search(r"\b(?:[gc]\+\+|g?cc|clang|rustc|javac|go build)", build or "")
+    if (
+        (build or run)
+        and not (runs_itself and is_binary(head))
+        and not (compiles and (interpreter or runs_itself))
+    ):
+        made = re.search(r"\{binary\}|%DIR%/%NAME%[\w.]*", build or "")
+        if not (run or made):
+            raise InputError(f"{where} has `build` and no `run`; add one, or build with -o {{binary}}")
+        return ({"build": build} if build else {}) | {"run": run or made[0]}  # type: ignore[index]
+    if runs_itself and not interpreter:
+        return {"run": "./{source}"}
+    if interpreter or path.suffix == ".jar":
+        return {"run": f"{interpreter or 'java -jar'} {{source}}"}
+    raise InputError(
+        f"{path.name} is not executable, and {where} does not say how to run it; add for example\n"
+        '    build = "g++ -O2 {source} -o {binary}"\n    run = "{binary}"'
+    )
+
+
+def _in_our_terms(template: str, path: Path) -> str:
+    """Fills the placeholders of psyleague's `cmd_bot_setup` and of cgarena's `cmd_build` and `cmd_run`."""
+    language = LANGUAGES.get(path.suffix) or re.sub(r"\W", "", path.suffix) or "unknown"
+    template = re.sub(r"[\w./-]*%SRC%[\w.]*", "{source}", template).replace("%NAME%", SETUP_NAME)
+    return template.replace("%DIR%", OUTPUT).replace("{DIR}", OUTPUT).replace("{LANG}", language)
+
+
+def _with_recipe(
+    gathering: Gathering, entry: str, commands: Sequence[Command], given: Mapping[str, Constant]
+) -> Code:
+    *before, run = commands
+    code = gathering.code(entry, {"run": run.text})
+    marked = marks.declared_by(code.files)
+    for name in given:
+        if name in marked:
+            raise InputError(f"{name} is marked in the source, so it cannot also be a --constant")
+        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+            raise InputError(f"{name!r} cannot name a constant: use letters, digits and _")
+        if TAKEN_NAMES.fullmatch(name) or f"{{{name}}}" in SEAT_PLACEHOLDERS:
+            raise InputError(f"{name} cannot name a constant, since it has a meaning already; choose another")
+    declared = {**marked, **given}
+    known = list(builds.placeholders(code, defaults(declared)))
+    run.check([*known, *SEAT_PLACEHOLDERS])
+    for command in before:
+        command.check(known)
+    built_in = [
+        name
+        for name in declared
+        if name in marked or any(f"{{{name}}}" in one.placeholders for one in before)
+    ]
+    recipe = {"run": run.text, "build": before[0].text if before else None}
+    return replace(code, recipe=recipe | {"constants": constants_to_json(declared), "marked": built_in})

@@ -1,0 +1,1 @@
+"""The Elo tables of a pool."""

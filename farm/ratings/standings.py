@@ -1,0 +1,239 @@
+"""The Elo table of a tournament, a league or a whole pool."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from db.outcomes import Outcomes
+from farm.errors import InputError
+from farm.model.rounds import EMPTY
+from farm.model.seeds import scramble
+from farm.output.conclusion import Conclusion
+from farm.output.result import Block, Table
+from farm.stats.rankings import PIECE, row_keys
+from farm.stats.ratings import rate
+from farm.stats.tallies import place_shares, seat_scores
+
+WIDEST_GRID = 8  # versions; with more, head-to-head is a list
+LONGEST_LIST = 30
+LIVE_ROWS = 12
+FEWEST_COPIES = 4
+COPY_SLOTS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Rating:
+    version: str
+    elo: float
+    low: float
+    high: float
+    games: int
+    faults: int
+    group: int
+    places: list[float]  # its share of first places, second places and so on
+
+
+@dataclass(frozen=True)
+class Pairing:
+    version: str
+    opponent: str
+    wins: int
+    draws: int
+    losses: int
+
+
+@dataclass(frozen=True)
+class SeatScore:
+    """The share of the other seats that a seat outranks, with its 95% interval."""
+
+    seat: int
+    score: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standings(Conclusion):
+    ratings: list[Rating] = field(default_factory=list)  # best first
+    head_to_head: list[Pairing] = field(default_factory=list)  # each pair once, the better rated first
+    seats: list[SeatScore] = field(default_factory=list)
+
+    def headline(self) -> str:
+        return ", ".join(f"{one.version} {one.elo:+z.0f}" for one in self.ratings[:3]) + ", ..." * (
+            len(self.ratings) > 3
+        )
+
+    def standings(self) -> Sequence[Block]:
+        return [self._table(self.ratings[:LIVE_ROWS])]
+
+    def blocks(self) -> list[Block]:
+        if not self.ratings:
+            return ["No rated games yet."]
+        seats = ", ".join(
+            f"seat {one.seat} {one.score:.1%} ({one.low:.1%} to {one.high:.1%})"
+            for one in self.seats[: 1 if len(self.seats) == 2 else None]
+        )
+        return [
+            self._table(self.ratings),
+            self._head_to_head(),
+            f"Score by seat, where 50% is no advantage: {seats}" if seats else "",
+        ]
+
+    def records(self) -> Sequence[Any]:
+        return self.ratings
+
+    def _table(self, ratings: list[Rating]) -> Table:
+        places = ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th"][
+            : len(self.seats) if len(self.seats) > 2 else 0
+        ]
+        grouped = any(one.group for one in self.ratings)
+        rows = [
+            [
+                one.version,
+                f"{one.elo:+z.0f}",
+                f"{one.low:+z.0f} to {one.high:+z.0f}",
+                f"{one.games:,}",
+                f"{one.faults:,}",
+            ]
+            + [f"{share:.0%}" for share in one.places[: len(places)]]
+            + [one.group] * grouped
+            for one in ratings
+        ]
+        return Table(
+            "", ["Version", "Elo", "95% interval", "Games", "Faults", *places, *["Group"] * grouped], rows
+        )
+
+    def _head_to_head(self) -> Table:
+        names = [one.version for one in self.ratings]
+        if len(names) <= WIDEST_GRID and max(map(len, names)) * len(names) <= 160:
+            cells = {(p.version, p.opponent): f"{p.wins}W {p.draws}D {p.losses}L" for p in self.head_to_head}
+            cells |= {(p.opponent, p.version): f"{p.losses}W {p.draws}D {p.wins}L" for p in self.head_to_head}
+            rows = [[name, *(cells.get((name, other), "-") for other in names)] for name in names]
+            return Table("Head to head: the row's wins (W), draws (D) and losses (L)", ["", *names], rows)
+        title = "Head to head" + (
+            f", the first {LONGEST_LIST} pairings (--json has all)"
+            if len(self.head_to_head) > LONGEST_LIST
+            else ""
+        )
+        listed = [list(vars(pairing).values()) for pairing in self.head_to_head[:LONGEST_LIST]]
+        return Table(title, ["Version", "Opponent", "Wins", "Draws", "Losses"], listed, "ll")
+
+
+def pool_standings(
+    outcomes: Outcomes, name_of: Callable[[int], str], anchors: Mapping[str, float]
+) -> Standings:
+    """Standings from stored matches. A repeatable match that was played again on its seed counts once."""
+    stored, notes = len(outcomes), []
+    keys = np.where(
+        outcomes.repeatable,
+        row_keys(outcomes.clusters[:, None], outcomes.version_ids),
+        scramble(~outcomes.match_ids),
+    )
+    in_order = np.sort(keys)
+    if (in_order[1:] == in_order[:-1]).any():
+        outcomes = outcomes[np.sort(np.unique(keys, return_index=True)[1])]
+        notes.append(
+            f"{stored - len(outcomes):,} games repeat others exactly, on the same seeds, and count once."
+        )
+    present = np.zeros(outcomes.version_ids.max(initial=0) + 2, bool)  # the last is where EMPTY points
+    present[outcomes.version_ids] = True
+    ids, indices = np.flatnonzero(present[:-1]), np.append(present[:-1].cumsum() - 1, EMPTY).astype(np.int32)
+    seating, names = indices[outcomes.version_ids], [name_of(id_) for id_ in ids.tolist()]
+    if absent := anchors.keys() - set(names):
+        raise InputError(f"{absent.pop()} has no rated games in this pool, so it cannot be an anchor")
+    faults = np.bincount(seating[outcomes.faults], minlength=len(names))
+    found = standings(names, seating, outcomes.ranks, outcomes.clusters, outcomes.digests, faults, anchors)
+    return replace(found, games=len(outcomes), notes=found.notes + notes)
+
+
+def standings(
+    names: Sequence[str],
+    seating: np.ndarray,
+    ranks: np.ndarray,
+    clusters: np.ndarray,
+    digests: np.ndarray,
+    faults: np.ndarray,
+    anchors: Mapping[str, float],
+) -> Standings:
+    if not len(seating):
+        return Standings()
+    copies, notes = _copies(seating, digests), []
+    counted: tuple[np.ndarray, np.ndarray, np.ndarray] = (
+        (seating[~copies], ranks[~copies], clusters[~copies]) if copies.any() else (seating, ranks, clusters)
+    )
+    rated = rate(*counted, len(names), {names.index(name): elo for name, elo in anchors.items()})
+    games, wins, draws = rated.games, rated.wins, rated.draws
+    if copies.any():
+        notes.append(
+            f"{copies.sum():,} games were copies of others on other seeds, move for move, and count once in the "
+            "ratings: the seed changes nothing in them."
+        )
+        as_played = rate(seating, ranks, clusters, len(names))
+        games, wins, draws = as_played.games, as_played.wins, as_played.draws
+    met = wins + wins.T + draws > 0
+    order = [index for index in np.lexsort((-rated.elo, rated.group)).tolist() if met[index].any()]
+    places = place_shares(seating, ranks, len(names))
+    ratings = [
+        Rating(
+            names[i],
+            float(rated.elo[i]),
+            float(rated.low[i]),
+            float(rated.high[i]),
+            int(games[i]),
+            int(faults[i]),
+            int(rated.group[i]),
+            places[i].tolist(),
+        )
+        for i in order
+    ]
+    pairs = np.array(order, int)[np.argwhere(np.triu(met[np.ix_(order, order)]))].tolist()
+    head_to_head = [
+        Pairing(names[a], names[b], int(wins[a, b]), int(draws[a, b]), int(wins[b, a])) for a, b in pairs
+    ]
+    seats = [SeatScore(seat, *figures) for seat, figures in enumerate(seat_scores(*counted).tolist())]
+    notes += _caveats(
+        ratings,
+        bool(rated.padded.any()),
+        [name for name, has in zip(names, met.any(axis=1), strict=True) if not has],
+    )
+    return Standings(ratings=ratings, head_to_head=head_to_head, seats=seats, notes=notes)
+
+
+def _caveats(ratings: list[Rating], padded: bool, unrated: list[str]) -> list[str]:
+    notes = []
+    leaders = list({one.group: one.version for one in reversed(ratings)}.values())[::-1]
+    if len(leaders) > 1:
+        notes.append(
+            f"There are {len(leaders)} groups that never met, so no gap between groups is known. "
+            f"To join them, play a tournament of {', '.join(leaders[:LIVE_ROWS])}."
+        )
+    if padded:
+        notes.append(
+            "A perfect score has no finite Elo, so up to a quarter of a win was added to each side of such pairings. "
+            "The true gaps there may be far wider."
+        )
+    if unrated:
+        notes.append(
+            f"Not rated, having met no other version: {', '.join(unrated[:LIVE_ROWS])}"
+            + ", ..." * (len(unrated) > LIVE_ROWS)
+        )
+    return notes
+
+
+def _copies(seating: np.ndarray, digests: np.ndarray) -> np.ndarray:
+    """The matches, after the first, of each seating that played the very same match on every seed."""
+    slots = np.concatenate(
+        [
+            (row_keys(seating[at : at + PIECE]) % np.uint64(COPY_SLOTS)).astype(np.int32)
+            for at in range(0, len(seating), PIECE)
+        ]
+    )
+    first = np.zeros(COPY_SLOTS, np.int32)
+    first[slots[::-1]] = np.arange(len(slots), dtype=np.int32)[::-1]
+    alike = np.bincount(slots, minlength=COPY_SLOTS) >= FEWEST_COPIES
+    alike[slots[(digests != digests[first[slots]]) | (digests == 0)]] = False
+    copies = alike[slots]
+    copies[first[alike]] = False
+    return copies

@@ -1,1 +1,0 @@
-"""The pages, written once for `farm report` and `farm serve`."""

@@ -1,0 +1,112 @@
+"""Stored runs, as they are listed and shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from db import runs as queries
+from farm.errors import InputError
+from farm.experiments.base import UNLIMITED, experiment_class
+from farm.output.conclusion import Conclusion
+from farm.output.result import Block, Result, Table, duration
+from farm.runner.recorder import state_of
+
+IMPORT = "import"  # the kind of run that holds imported matches; it has no experiment
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRow:
+    run: int
+    kind: str
+    game: str
+    title: str
+    state: str  # running, finished, stopped, failed or dead
+    games: int
+    planned_games: int | None
+    seconds: float
+    core_seconds: float
+    seed: int
+    started: str
+    headline: str
+    error: str | None
+
+    @classmethod
+    def of(cls, row: Row) -> "RunRow":
+        copied = {
+            name: getattr(row, name)
+            for name in ("kind", "game", "title", "games", "seconds", "core_seconds", "seed", "error")
+        }
+        planned = row.planned_games if row.planned_games < UNLIMITED else None
+        started, headline = row.started.isoformat(" ", "seconds"), row.headline or ""
+        return cls(
+            run=row.id,
+            state=state_of(row),
+            planned_games=planned,
+            started=started,
+            headline=headline,
+            **copied,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunList(Result):
+    runs: list[RunRow]
+
+    def blocks(self) -> list[Block]:
+        def cells(row: RunRow) -> list[Any]:
+            finding = (row.error or row.headline).partition("\n")[0]
+            return [
+                row.run,
+                row.kind,
+                row.game,
+                row.title,
+                row.state,
+                f"{row.games:,}",
+                duration(row.seconds),
+                row.started[:16],
+                finding,
+            ]
+
+        columns = ["Run", "Kind", "Game", "Versions", "State", "Games", "Time", "Started (UTC)", ""]
+        return [
+            Table("", columns, list(map(cells, reversed(self.runs))), "rllllrrll")
+            if self.runs
+            else "No runs yet."
+        ]
+
+    def records(self) -> Sequence[Any]:
+        return self.runs
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunDetails(RunRow, Result):
+    conclusion: Conclusion | None  # so far, if it is not finished
+
+    def blocks(self) -> list[Block]:
+        lines = [
+            f"Run {self.run}, {self.state}: {self.kind} of {self.title} at {self.game}, seed {self.seed}"
+        ]
+        lines.append(
+            f"{self.games:,} games in {duration(self.seconds)} ({self.core_seconds / 3600:.2f} core-hours), "
+            f"started {self.started} UTC"
+        )
+        if self.state in (queries.STOPPED, "dead"):
+            lines.append(f"To go on: farm resume {self.run}")
+        return [
+            "\n".join(lines),
+            self.error or "",
+            *(self.conclusion.blocks() + self.conclusion.notes if self.conclusion else []),
+        ]
+
+
+def find_run(connection: Connection, run: int, whole: bool = True) -> Row:
+    row = queries.get(connection, run, whole) if 0 < run < 2**63 else None
+    if row is None:
+        raise InputError(f"there is no run {run}; `farm runs` lists them")
+    return row
+
+
+def conclusion_of(row: Row) -> Conclusion | None:
+    return experiment_class(row.kind).conclusion.from_json(row.conclusion) if row.conclusion else None

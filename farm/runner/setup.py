@@ -1,0 +1,210 @@
+"""From a game's name and the shared settings to a running experiment."""
+
+import os
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from db import runs
+from db import versions as queries
+from farm.catalogue import store
+from farm.catalogue.catalogue import Spec
+from farm.cluster.actors import Actors
+from farm.cluster.fleet import Fleet, OwnHands
+from farm.cluster.link import LINK
+from farm.errors import InputError
+from farm.experiments.base import UNLIMITED, C, Experiment, Session
+from farm.model.batch import Terms
+from farm.model.config import GameConfig
+from farm.model.games import Pool
+from farm.model.seeds import Purpose
+from farm.model.versions import Version
+from farm.runner import arguments
+from farm.runner import settings as checks
+from farm.runner.dispatcher import Dispatcher
+from farm.runner.driver import Driver
+from farm.runner.recorder import Recorder, driver_name
+from farm.runner.session import RunnerSession, Witness
+from farm.runner.settings import Settings
+from farm.runner.turns import turn
+from farm.runner.workspace import Workspace
+from farm.system.machine import memory_allowance, usable_cores
+
+MOST_GAMES = 10**9
+PILOT_SECONDS = 3.0
+LONGEST_TITLE = 4  # versions
+
+
+class Setup:
+    def __init__(self, farm: Workspace, game: str | Pool, settings: Settings, watched: bool = False) -> None:
+        """`watched` plays on this machine without Ray, with the bots' output shown."""
+        checks.check(settings)
+        self.farm, self.settings, self.watched = farm, settings, watched
+        self.on_ray = not watched and settings.get("workers") != 0
+        self.budget = checks.seconds_of(settings.get("duration"))
+        if self.on_ray:
+            farm.on_close(LINK.close)
+            LINK.start_early(settings.get("address"), settings.get("workers") or usable_cores())
+        self.catalogue = farm.catalogue(game if isinstance(game, str) else game.game)
+        self.game = self.catalogue.game
+        if not self.game.is_playable:
+            raise InputError(
+                f"{self.game.name} is known only from imported matches; declare it in farm.toml to play it"
+            )
+        self.pool = (
+            self.game.pool(settings.get("preset"), settings.get("options")) if isinstance(game, str) else game
+        )
+
+        self._declared = self.catalogue.config.games.get(self.game.name, GameConfig())
+
+    @property
+    def usual_games(self) -> int:
+        """The size of the game's default tournament."""
+        return self._declared.games
+
+    def opponents(self, against: Spec | Sequence[Spec] | None, standing: bool = False) -> list[Spec]:
+        """`field` means the standing field, unless a bot has that name. With `standing`, so does None."""
+        if against is None:
+            return list(self._declared.field) if standing else []
+        specs = [against] if isinstance(against, str | os.PathLike | Version) else against
+        is_field = self._declared.field and "field" not in self._declared.bots
+        return [
+            one
+            for spec in specs
+            for one in (self._declared.field if is_field and spec == "field" else [spec])
+        ]
+
+    def games(self, asked: int | None, usual: int) -> int:
+        """The budget of an experiment that can be concluded at any point: with only `--for`, it has no end."""
+        if asked is not None and not 1 <= asked <= MOST_GAMES:
+            raise InputError(f"--games must be from 1 to {MOST_GAMES:,}")
+        return asked or (UNLIMITED if self.budget else usual)
+
+    def fixed_games(self, asked: int | None, usual: int, line_up: Sequence[Version]) -> int:
+        """The budget of an experiment that must know it in advance. `--for` becomes games, by timing a line-up."""
+        games = self.games(asked, usual)
+        if self.budget:
+            self.farm.progress.say("Timing a few games, to turn --for into a number of games.")
+            seconds = min(PILOT_SECONDS, self.budget / 10)
+            games = min(
+                games, MOST_GAMES, max(1, int(self._rate(line_up, seconds) * (self.budget - seconds)))
+            )
+            self.budget = None
+        return games
+
+    def build_seconds(self, version: Version) -> float:
+        """What it costs to try one more set of this version's constants: nothing, unless they are compiled in."""
+        if not (version.code.recipe or {}).get("marked"):
+            return 0.0
+        from farm.programs.bots import build_seconds
+
+        return build_seconds(version)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Session]:
+        """A session that stores nothing, for measuring before a run. What is decided by it goes in the arguments."""
+        with self._dispatching() as dispatcher:
+            yield RunnerSession(self.pool, secrets.randbits(53), dispatcher, Witness())
+
+    def run(self, experiment: Experiment[C]) -> C:
+        """Stores a new run and plays it to its conclusion."""
+        seed, driver = self.settings.get("seed"), driver_name()
+        names = list(dict.fromkeys(version.name for version in arguments.versions_in(experiment)))
+        title = ", ".join(names) if len(names) <= LONGEST_TITLE else f"{len(names)} versions"
+        with self.farm.database.write() as connection:
+            rules = {row.rules for row in queries.all_pools(connection, self.game.name)}
+            stored = {
+                "experiment": arguments.save(connection, experiment),
+                "seconds": self.budget,
+                "timeout": self.settings.get("timeout"),
+            }
+            run_id = runs.add(
+                connection,
+                kind=experiment.kind,
+                pool_id=store.save_pool(connection, experiment.pool),
+                seed=secrets.randbits(53) if seed is None else seed,
+                method=experiment.method,
+                arguments=stored,
+                title=title,
+                planned_games=experiment.games,
+                driver=driver,
+            )
+        if rules and self.game.rules not in rules:
+            self.farm.progress.say(
+                f"The rules of {self.game.name} have changed, so this starts a new pool: "
+                "earlier matches are not rated with it."
+            )
+        return self.drive(experiment, run_id, driver)
+
+    def drive(self, experiment: Experiment[C], run_id: int, driver_id: str) -> C:
+        farm = self.farm
+        driver = Driver(
+            experiment,
+            Recorder(farm.database, run_id, driver_id),
+            farm.progress,
+            self.budget,
+            farm.database_option,
+        )
+
+        def waiting(is_first_call: bool) -> None:
+            if is_first_call:
+                farm.progress.say("Waiting for the other runs on this machine to end.")
+            driver.tick(between_takes=False)
+
+        @contextmanager
+        def dispatch() -> Iterator[Dispatcher]:
+            resumed = (
+                f"resumed after {driver.run.games:,} games" if driver.run.games else f"seed {driver.run.seed}"
+            )
+            farm.progress.say(f"Run {run_id} ({resumed}): {experiment.announce()}")
+            farm.on_start(run_id)
+            with turn(self.settings.get("queue", False), waiting), self._dispatching() as dispatcher:
+                farm.progress.begin(in_place=self.on_ray)
+                yield dispatcher
+
+        return driver.drive(dispatch, self.catalogue)
+
+    def terms(self, show_output: bool = False, record: bool = False) -> Terms:
+        return Terms(
+            secrets.token_hex(8),
+            str(self.farm.folder),
+            memory_allowance(),
+            self.settings.get("timeout"),
+            show_output,
+            record,
+        )
+
+    @contextmanager
+    def _dispatching(self) -> Iterator[Dispatcher]:
+        workers = self.settings.get("workers")
+        terms = self.terms(show_output=not self.on_ray, record=self.watched)
+        # A referee holds the clock itself, so its bots must not share a core with a sibling thread.
+        cores = usable_cores(physical=self.game.referee is not None)
+        fleet: Fleet
+        if self.on_ray:
+            fleet = LINK.fleet(terms, self.settings.get("address"), workers, cores)
+        else:
+            fleet = OwnHands(terms, supervised=workers != 0)
+        try:
+            yield Dispatcher(fleet, terms)
+        finally:
+            fleet.close()
+            if isinstance(fleet, Actors) and not fleet.is_cut_off:
+                LINK.release()
+
+    def _rate(self, line_up: Sequence[Version], seconds: float) -> float:
+        with self._dispatching() as dispatcher:
+            session = RunnerSession(self.pool, secrets.randbits(53), dispatcher, Witness())
+            roles = np.arange(len(line_up))
+            session.launch(
+                UNLIMITED, lambda numbers: session.dealer.deal(line_up, roles, Purpose.SELECTION, numbers)
+            )
+            started = None
+            for _ in session.stream(UNLIMITED):
+                started = started or time.monotonic()
+                if time.monotonic() - started > seconds:
+                    break
+            return dispatcher.fleet.size * dispatcher.matches_played / max(dispatcher.core_seconds, 1e-6)

@@ -1,0 +1,121 @@
+"""What every call needs: the working directory's games, the database, and somewhere to show progress."""
+
+import os
+import shlex
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from db import versions as queries
+from db.database import MEMORY, Database
+from farm.catalogue import store
+from farm.catalogue.catalogue import Catalogue
+from farm.catalogue.games import load_game
+from farm.errors import InputError, unknown
+from farm.model.config import Config
+from farm.model.games import Game
+from farm.model.versions import changes, spell_all
+from farm.runner.progress import Progress
+from sim.constants import Value
+
+DEFAULT_DATABASE = "farm.db"
+
+
+class Workspace:
+    def __init__(
+        self, db: str | os.PathLike | None = None, folder: str | os.PathLike = ".", quiet: bool = False
+    ) -> None:
+        """`db` is a path or a URL; by default `FARM_DB`, or farm.db in `folder`. `quiet` shows no progress."""
+        self.folder = Path(folder).absolute()
+        self.progress = Progress(quiet)
+        self.on_start: Callable[[int], None] = lambda run: (
+            None
+        )  # hears the number of a run that is about to play
+        self._named_database = db is not None
+        self._location = os.fspath(db or os.environ.get("FARM_DB") or self.folder / DEFAULT_DATABASE)
+        self._closers: list[Callable[[], None]] = []
+
+    @cached_property
+    def database(self) -> Database:
+        database = Database(self._location)
+        self._closers.append(database.close)
+        return database
+
+    @property
+    def database_to_read(self) -> Database:
+        """For calls that only look: where there is no database, they make none."""
+        if (
+            "database" in vars(self)
+            or "://" in self._location
+            or os.path.exists(os.path.expanduser(self._location))
+        ):
+            return self.database
+        if self._named_database and self._location != MEMORY:
+            raise InputError(f"there is no database {self._location}")
+        return Database(MEMORY)
+
+    @property
+    def database_option(self) -> str:
+        """What a printed command needs in order to find this database. It never holds a password."""
+        return f" --db {shlex.quote(self.database.name)}" if self._named_database else ""
+
+    @property
+    def config(self) -> Config:
+        """`farm.toml` as it is now."""
+        return Config(self.folder)
+
+    def catalogue(self, game: str | Game) -> Catalogue:
+        """A game with its versions."""
+        config = self.config
+        game = self._game(game, config) if isinstance(game, str) else game
+        return Catalogue(self.database, game, config, self.progress.say)
+
+    def _game(self, name: str, config: Config) -> Game:
+        """The game read afresh, so that no edit is missed; or if only the database knows it, as last stored."""
+        if name not in config.games:
+            with self.database_to_read.read() as connection:
+                if rows := queries.all_pools(connection, name):
+                    return store.load_pool(connection, rows[-1].id).game
+        return load_game(name, config)
+
+    def find_pool(
+        self,
+        game: str,
+        preset: str | None = None,
+        options: Mapping[str, Value | str] | None = None,
+        rules: str | None = None,
+    ) -> tuple[int | None, list[str]]:
+        """The id of a game's pool, if it is stored, and notes on its other pools. No stored code is run."""
+        with self.database_to_read.read() as connection:
+            rows = queries.all_pools(connection, game)
+            by_rules = {row.rules: row.id for row in rows}
+            if rules is not None and rules not in by_rules:
+                raise unknown("stored rules", rules, by_rules)
+            earlier = None if rules is None else store.load_pool(connection, by_rules[rules]).game
+        pool = (earlier or self._game(game, self.config)).pool(preset, options)
+        others = [
+            f"--option {spell_all(changes(pool.options, row.options))}"
+            if row.rules == pool.game.rules
+            else f"--rules {row.rules}"
+            for row in rows
+            if row.hash != pool.hash
+        ]
+        listed = "; ".join("no preset" if one == "--option " else one for one in dict.fromkeys(others))
+        notes = [f"Not counted, being other pools of {game}: {listed}"] if others else []
+        return next((row.id for row in rows if row.hash == pool.hash), None), notes
+
+    def on_close(self, closer: Callable[[], None]) -> None:
+        if closer not in self._closers:
+            self._closers.append(closer)
+
+    def close(self) -> None:
+        """Ends the workers that were started for it. They also end with the program."""
+        while self._closers:
+            self._closers.pop()()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""This machine and its processes: folders, cores, signals, commands, clocks and children."""

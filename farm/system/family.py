@@ -1,0 +1,151 @@
+"""All the processes that one program has started: finding them, weighing them and ending them."""
+
+import contextlib
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Self, TypeVar
+
+import psutil
+
+from farm.system.commands import SHELL
+
+MARK = "FARM_FAMILY"
+KILL_SWEEPS = 100
+WANTS_A_CORE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+T = TypeVar("T")
+
+
+class Family:
+    """A process belongs by its session, its parent or a mark in its environment, so detaching hides none.
+
+    Only processes that are new since the last look are examined, which makes a look cheap.
+    One family may be used for one program after another.
+    """
+
+    def __init__(self, sweep_seconds: float = 0.0) -> None:
+        """Within `sweep_seconds` of a sweep, `kill` ends only the process group; the next gets the rest."""
+        self.mark = secrets.token_hex(8)
+        self.environment = {**os.environ, MARK: self.mark}
+        self.leader = 0
+        self.pids: set[int] = set()
+        self._seen = set(psutil.pids())
+        self._sweep_seconds, self._swept = sweep_seconds, 0.0
+
+    def found(self, leader: int) -> None:
+        self.leader, self.pids = leader, {leader}
+
+    def refresh(self) -> None:
+        now = set(psutil.pids())
+        self.pids &= now
+        for pid in sorted(now - self._seen - self.pids):
+            with contextlib.suppress(psutil.Error, OSError):
+                if os.getsid(pid) == self.leader:
+                    self.pids.add(pid)
+                    continue
+                process = psutil.Process(pid)
+                variables = process.environ()
+                if variables.get(MARK) == self.mark or process.ppid() in self.pids:
+                    self.pids.add(pid)
+                elif not variables:  # it may be in the middle of starting a program
+                    now.discard(pid)
+        self._seen = now
+
+    def each(self, ask: Callable[[psutil.Process], T]) -> Iterator[tuple[int, T]]:
+        """What each process answers, but for those that have gone."""
+        for pid in list(self.pids):
+            with contextlib.suppress(psutil.Error, OSError):
+                yield pid, ask(psutil.Process(pid))
+
+    def cpu(self) -> dict[int, float]:
+        """The seconds that each process has used."""
+        if sys.platform != "linux":
+            return dict(self.each(lambda process: sum(process.cpu_times()[:2])))
+        seconds = {}
+        for pid in self.pids:  # there psutil counts in steps of 10 ms; this is clock_getcpuclockid's clock
+            with contextlib.suppress(OSError):
+                seconds[pid] = time.clock_gettime(~pid << 3 | 2)
+        return seconds
+
+    def memory(self) -> dict[int, int]:
+        return dict(self.each(lambda process: process.memory_info().rss))
+
+    def wants_a_core(self) -> bool:
+        """Whether any thread is running or waiting for the machine, as against sleeping."""
+        return any(busy for _, busy in self.each(_wants_a_core))
+
+    def kill(self) -> None:
+        if time.monotonic() - self._swept >= self._sweep_seconds:
+            self.sweep()
+        kill(-self.leader)
+
+    def sweep(self) -> None:
+        """SIGKILL, until a look finds nobody new."""
+        self._swept = time.monotonic()
+        killed: set[int] = set()
+        for _ in range(KILL_SWEEPS):
+            self.refresh()
+            if not self.pids - killed:
+                break
+            for pid in self.pids - killed:
+                kill(pid)
+            killed |= self.pids
+
+
+def kill(pid: int) -> None:
+    assert pid, "0 would mean our own process group"
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, signal.SIGKILL)
+
+
+def _wants_a_core(process: psutil.Process) -> bool:
+    if process.status() in WANTS_A_CORE:
+        return True
+    # On Linux the status is the first thread's alone, and a JVM's first thread always sleeps.
+    for thread in process.threads()[1:] if sys.platform == "linux" else ():
+        with contextlib.suppress(psutil.Error):
+            if psutil.Process(thread.id).status() in WANTS_A_CORE:
+                return True
+    return False
+
+
+class Warden:
+    """A small process that kills the programs of the moment if this one is killed before it can."""
+
+    SCRIPT = 'while read -r line; do groups=$line; done; for group in $groups; do kill -9 "-$group"; done'
+
+    def __init__(self) -> None:
+        self.leaders: set[int] = set()
+        self._process = subprocess.Popen(
+            [SHELL, "-c", self.SCRIPT],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def watch(self, leader: int) -> None:
+        self.leaders.add(leader)
+        self._tell()
+
+    def release(self, leader: int) -> None:
+        self.leaders.discard(leader)
+        self._tell()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+        self._process.wait()
+
+    def _tell(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.write(f"{' '.join(map(str, self.leaders))}\n".encode())
