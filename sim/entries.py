@@ -10,14 +10,12 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numba import njit, types
 
 from sim.constants import layout
 from sim.contract import of_bot, of_game
 from sim.intrinsics import array_at, clear, record_at
+from sim.native import jit
 from sim.records import Record
-
-SIGNATURE = types.int64(types.int64, types.int64, types.int64, types.int64)
 
 RAISED = 0
 DONE = 1  # a game adds its answer to this
@@ -34,7 +32,7 @@ class Hook(IntEnum):
     FACTS = 6
 
 
-@njit
+@jit
 def _always(*_: Any) -> bool:
     return True
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.cpython.randomimpl import get_state_ptr
-from numba.extending import intrinsic
+from numba import types
+from numba.extending import intrinsic, lower_builtin, type_callable
+
+from sim.native import cgutils, generator_states, unsafe_jit
+from sim.records import Record
 
 WORD = ir.IntType(64)
 THREAD_CLOCK = time.CLOCK_THREAD_CPUTIME_ID
@@ -70,18 +71,16 @@ def copy(_: Any, target: Any, source: Any, size: Any) -> Any:
 
 @intrinsic
 def twisters(_: Any) -> Any:
-    """The addresses of numba's states for `np.random` and `random` in this thread, and the size of each."""
+    """The addresses of numba's states for `np.random` and `random` in this thread."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        states = [get_state_ptr(context, builder, name) for name in ("np", "py")]
-        size = WORD(context.get_abi_sizeof(states[0].type.pointee))
-        words = [builder.ptrtoint(state, WORD) for state in states] + [size]
+        words = [builder.ptrtoint(state, WORD) for state in generator_states(context, builder)]
         return context.make_tuple(builder, signature.return_type, words)
 
-    return types.UniTuple(types.int64, 3)(), lower
+    return types.UniTuple(types.int64, 2)(), lower
 
 
-@njit(_nrt=False)
+@unsafe_jit
 def cpu_nanoseconds(timespec: np.ndarray) -> int:
     """This thread's CPU time. `timespec` is scratch space for two integers."""
     _clock_gettime(THREAD_CLOCK, timespec.ctypes.data)
@@ -89,11 +88,22 @@ def cpu_nanoseconds(timespec: np.ndarray) -> int:
     return seconds * 1_000_000_000 + nanoseconds
 
 
-@intrinsic
-def copy_record(_: Any, target: Any, source: Any) -> Any:
+def copy_record(target: Record, source: Record) -> None:
     """`target = source` for two records of one type. numba's own assignment goes a byte at a time."""
+    if target.dtype != source.dtype:
+        raise TypeError("copy_record takes two records of one type")
+    for name in target.dtype.names:
+        target[name] = source[name]
 
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cgutils.raw_memmove(builder, *args, WORD(target.size), 1)
 
-    return (types.void(target, source), lower) if target == source else None
+@type_callable(copy_record)
+def _type_copy_record(_: Any) -> Any:
+    return lambda target, source: (
+        types.void if isinstance(target, types.Record) and target == source else None
+    )
+
+
+@lower_builtin(copy_record, types.Record, types.Record)
+def _lower_copy_record(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    cgutils.raw_memmove(builder, *args, WORD(signature.args[0].size), 1)
+    return context.get_dummy_value()

@@ -3,20 +3,16 @@
 import random
 
 import numpy as np
-from numba import njit
 
 from sim.contract import MAX_SEATS
 from sim.entries import DONE, QUIT, RAISED, Hook
 from sim.intrinsics import array_at, call, clear, copy, copy_record, cpu_nanoseconds, record_at, twisters
+from sim.native import NP_RANDOM, PY_RANDOM, TWISTER_BYTES, jit, unsafe_jit
 from sim.records import Record, record
 from sim.results import BEACON, REFEREE, SEAT, Status
 from sim.rng import mix
 
 Address = np.int64
-
-# Bits that say which of numba's global generators some code draws from.
-NP_RANDOM, PY_RANDOM = 1, 2
-TWISTER_BYTES = 2560
 
 # Reading the CPU clock costs as much as a fast bot's turn, so turns are sampled, about one in this much time.
 SAMPLE_NANOSECONDS = 100_000
@@ -71,8 +67,6 @@ TABLE = record(
 
 NOT_FINISHED = -1  # in place of who moves: the game raised
 
-jit = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
 
 @jit
 def bot_seed(seed: int, seat: int) -> np.uint64:
@@ -81,27 +75,27 @@ def bot_seed(seed: int, seat: int) -> np.uint64:
     return mix(mix(word) ^ word) + word
 
 
-@jit
+@unsafe_jit
 def swap_generators(table: Record, place: Record) -> None:
-    numpy_state, python_state, size = twisters()
+    numpy_state, python_state = twisters()
     if table.drawing:
-        copy(table.drawing, numpy_state, size)
-        copy(table.drawing + TWISTER_BYTES, python_state, size)
+        copy(table.drawing, numpy_state, TWISTER_BYTES)
+        copy(table.drawing + TWISTER_BYTES, python_state, TWISTER_BYTES)
     if place.bot.draws & NP_RANDOM:
-        copy(numpy_state, place.twisters, size)
+        copy(numpy_state, place.twisters, TWISTER_BYTES)
     if place.bot.draws & PY_RANDOM:
-        copy(python_state, place.twisters + TWISTER_BYTES, size)
+        copy(python_state, place.twisters + TWISTER_BYTES, TWISTER_BYTES)
     table.drawing = place.twisters
 
 
-@jit
+@unsafe_jit
 def lend_generators(table: Record, place: Record) -> None:
     """Gives the global generators to one place, so that nobody's draws disturb anybody else's."""
     if place.bot.draws and table.drawing != place.twisters:
         swap_generators(table, place)
 
 
-@jit
+@unsafe_jit
 def seed_generators(table: Record, place: Record, seed: np.uint64) -> None:
     lend_generators(table, place)
     if place.bot.draws & NP_RANDOM:
@@ -110,14 +104,14 @@ def seed_generators(table: Record, place: Record, seed: np.uint64) -> None:
         random.seed(np.uint32(seed >> np.uint64(32)))  # type: ignore[arg-type]
 
 
-@jit
+@unsafe_jit
 def ask(table: Record, hook: Hook, number: int, other: int) -> int:
     """Calls the game. Returns its answer, or NOT_FINISHED."""
     lend_generators(table, table.referee)
     return call(table.entry, hook.value, table.state, number, other) - DONE
 
 
-@jit
+@unsafe_jit
 def absorb(table: Record, address: int, size: int) -> None:
     """Adds memory to the match's digest."""
     digest = table.digest
@@ -133,7 +127,7 @@ def absorb(table: Record, address: int, size: int) -> None:
     table.digest = digest
 
 
-@jit
+@unsafe_jit
 def seat_bot(table: Record, seat: int, bot: Record, seed: int) -> None:
     place = table.places[seat]
     copy_record(place.bot, bot)
@@ -147,7 +141,7 @@ def seat_bot(table: Record, seat: int, bot: Record, seed: int) -> None:
     seed_generators(table, place, place.seed)
 
 
-@jit
+@unsafe_jit
 def think(table: Record, place: Record) -> int:
     """Calls a bot. A timed turn stands for all those since the last; the first, often long, for itself."""
     lend_generators(table, place)
@@ -165,7 +159,7 @@ def think(table: Record, place: Record) -> int:
     return outcome
 
 
-@jit
+@unsafe_jit
 def take_turn(table: Record, seat: int, beacon: Record) -> Status:
     place = table.places[seat]
     if ask(table, Hook.OBSERVE, seat, place.sight) == NOT_FINISHED:
@@ -186,7 +180,7 @@ def take_turn(table: Record, seat: int, beacon: Record) -> Status:
     return Status.OK if legal and outcome != QUIT else Status.ILLEGAL
 
 
-@jit
+@unsafe_jit
 def play_turns(table: Record, seed: int, results: np.ndarray, beacon: Record) -> bool:
     """Plays to the end, and says whether the game got there. A seat that comes with a fault sits out."""
     seed_generators(table, table.referee, bot_seed(seed, REFEREE))
@@ -211,12 +205,12 @@ def play_turns(table: Record, seed: int, results: np.ndarray, beacon: Record) ->
     return movers == 0 or (movers > 0 and still_in < 2)
 
 
-@jit
+@unsafe_jit
 def outranks(one: Record, other: Record) -> bool:
     return one.status == Status.OK and (other.status != Status.OK or one.score > other.score)
 
 
-@jit
+@unsafe_jit
 def settle(table: Record, results: np.ndarray, facts: int) -> bool:
     """Writes the scores, ranks, times and facts, and says whether the game gave them."""
     scratch = table.scratch.ctypes.data
@@ -235,7 +229,7 @@ def settle(table: Record, results: np.ndarray, facts: int) -> bool:
     return ask(table, Hook.FACTS, 0, facts) != NOT_FINISHED
 
 
-@jit
+@unsafe_jit
 def measure_clock(table: Record) -> None:
     cost = 1 << 30
     for _ in range(16):

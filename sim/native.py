@@ -1,7 +1,8 @@
-"""Compiles an entry point to machine code that another process can load.
+"""All that we ask of numba beyond its documented interface. No other module uses numba's private names.
 
-numba's own disk cache watches only the file of the function that it caches, and so goes stale. Here the
-caller keeps the bytes, under a key that covers every source involved.
+That is `jit`, and machine code that another process can load. numba's own disk cache watches only the file of
+the function that it caches, and so goes stale. Here the caller keeps the bytes, under a key that covers every
+source involved.
 """
 
 import ctypes
@@ -11,26 +12,107 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
 from llvmlite.binding import address_of_symbol
+from numba import _helperlib, types
+from numba.core import cgutils as cgutils
 from numba.core import serialize
 from numba.core.bytecode import FunctionIdentity
 from numba.core.callconv import CPUCallConv
 from numba.core.ccallback import CFunc
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.environment import Environment
+from numba.core.imputils import RefType as RefType
+from numba.core.imputils import iternext_impl as iternext_impl
+from numba.core.ir import Loc as Loc
 from numba.core.lowering import Lower
-from numba.core.registry import cpu_target
+from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
+from numba.cpython.randomimpl import get_state_ptr
 
-from sim.entries import SIGNATURE
-from sim.loop import NP_RANDOM, PY_RANDOM
-
+SIGNATURE = types.int64(types.int64, types.int64, types.int64, types.int64)
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
+
+# Bits that say which of numba's global generators some code draws from.
+NP_RANDOM, PY_RANDOM = 1, 2
 GENERATOR_SYMBOLS = {"numba_get_np_random_state": NP_RANDOM, "numba_get_py_random_state": PY_RANDOM}
+TWISTER_BYTES = 2520  # the state of one of them
+
+# No reference counts, no division checks, and no way in from C or Python, which would double the compile time.
+_LEAN = {
+    "nopython": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+}
+
+
+class NumbaChanged(RuntimeError):
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"numba {numba.__version__} has changed {what}, which sim/native.py relies on. "
+            "Install the version of numba that selfplay-farm asks for."
+        )
+
+
+class _Jitted(CPUDispatcher):
+    """A lean function. Plain Python calls a twin of it, compiled on first use, in which all indices are checked."""
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self._for_python(*arguments, **named)
+
+    @cached_property
+    def _for_python(self) -> Any:
+        return self._twin(self._checked.py_func.__globals__, no_cpython_wrapper=False)
+
+    @cached_property
+    def _checked(self) -> Any:
+        scope = dict(self.py_func.__globals__)
+        self._checked = self._twin(scope)  # set first, since the functions in its scope may lead back to it
+        scope.update({name: value._checked for name, value in scope.items() if isinstance(value, _Jitted)})
+        return self._checked
+
+    def _twin(self, scope: dict[str, Any], **options: bool) -> Any:
+        plain = self.py_func
+        twin = FunctionType(plain.__code__, scope, plain.__name__, plain.__defaults__, plain.__closure__)
+        return CPUDispatcher(twin, targetoptions=self.targetoptions | options | {"boundscheck": True})
+
+
+class _Unsafe(CPUDispatcher):
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        raise TypeError(f"{self.__name__} works on raw addresses, so only compiled code may call it")
+
+
+def jit(function: Any = None, *, inline: bool = False) -> Any:
+    """`@njit` for code that allocates nothing: quicker to compile and to run. Dividing by zero does not raise.
+
+    `@jit(inline=True)` puts the function's body into each caller.
+    """
+    if function is None:
+        return partial(jit, inline=inline)
+    # Left unsaid, `forceinline` is inherited from the first caller, and the whole program becomes one function.
+    return _Jitted(function, targetoptions=_LEAN | {"forceinline": inline})
+
+
+def unsafe_jit(function: Any) -> Any:
+    """`jit` for the match loop, whose arguments no check could make safe."""
+    return _Unsafe(function, targetoptions=dict(_LEAN))
+
+
+def generator_states(context: Any, builder: Any) -> list[Any]:
+    """For an intrinsic: pointers to this thread's states of `np.random` and `random`."""
+    states = [get_state_ptr(context, builder, name) for name in ("np", "py")]
+    if any(context.get_abi_sizeof(state.type.pointee) != TWISTER_BYTES for state in states):
+        raise NumbaChanged("the size of its random generators")
+    if any(symbol.removeprefix("numba_") not in _helperlib.c_helpers for symbol in GENERATOR_SYMBOLS):
+        raise NumbaChanged("the names of its random generators")
+    return states
 
 
 @dataclass(frozen=True)
@@ -77,11 +159,14 @@ def build(entry: Callable[..., int], bounds_checks: bool = False) -> Native:
     """Compiles an entry, and with it whatever it calls that this process has not compiled yet."""
     # Symbols are told apart by this counter. Code from two processes that shared a name would be merged on
     # loading, and one bot would run another's function.
-    FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+    first = secrets.randbits(60)
+    FunctionIdentity._unique_ids = itertools.count(first)
     with _checking_bounds() if bounds_checks else nullcontext():
         compiler = CFunc(entry, (SIGNATURE.args, SIGNATURE.return_type), {}, {})
         result = compiler._compiler.compile(SIGNATURE.args, SIGNATURE.return_type)
     library, name = result.library, result.fndesc.llvm_cfunc_wrapper_name
+    if not any(str(number) in name for number in range(first, next(FunctionIdentity._unique_ids))):
+        raise NumbaChanged("how it numbers compiled functions")
     address = library.get_pointer_to_function(name)
     module = library._final_module
     outside = [value.name for value in (*module.functions, *module.global_variables) if value.is_declaration]

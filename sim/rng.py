@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from sim.native import jit
 from sim.records import Record
 
 
-@njit
+@jit
 def mix(word: Any) -> np.uint64:
     """Scrambles 64 bits, one to one."""
     z = np.uint64(word)
@@ -17,20 +17,20 @@ def mix(word: Any) -> np.uint64:
     return z ^ (z >> np.uint64(31))
 
 
-@njit
+@jit
 def bits(rng: Record) -> np.uint64:
     """The next 64 random bits."""
     rng.state += np.uint64(0x9E3779B97F4A7C15)
     return mix(rng.state)
 
 
-@njit
+@jit
 def below(rng: Record, count: int) -> np.int64:
     """An integer from 0 to `count - 1`, for a count under 2^32."""
     return np.int64(((bits(rng) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
 
 
-@njit
+@jit
 def uniform(rng: Record) -> float:
     """A float in [0, 1)."""
     return float(np.int64(bits(rng) >> np.uint64(11))) * 2.0**-53

@@ -18,7 +18,7 @@ from sim.bots import Compiled, Guest, Visit, rng_offset
 from sim.constants import Value, layout, pack
 from sim.contract import of_game
 from sim.entries import DONE, QUIT, RAISED, Hook, checks_actions
-from sim.native import ENTRY, Native
+from sim.native import ENTRY, NP_RANDOM, PY_RANDOM, TWISTER_BYTES, Native
 from sim.results import BEACON, REFEREE, Fault, Results, Status
 
 ALIGNMENT = 64
@@ -54,7 +54,7 @@ class Table:
         self.views = [self._records(game.VIEW, 1) for _ in range(self.seats)]
         self.memories = [buffer(1) for _ in range(self.seats)]
         self.native, self._loop = native, match_loop
-        self._twisters = [buffer(2 * loop.TWISTER_BYTES) for _ in range(self.seats + 1)]
+        self._twisters = [buffer(2 * TWISTER_BYTES) for _ in range(self.seats + 1)]
         self._guest_entry = ENTRY(self._call_guest)
         self._seated: list[Player] = []
         self._visits: dict[int, Visit] = {}
@@ -162,7 +162,7 @@ class Table:
                 bot.native.draws,
             )
         # A guest may call compiled helpers that draw from numba's generators.
-        return _address(self._guest_entry), 0, 0, -1, loop.NP_RANDOM | loop.PY_RANDOM
+        return _address(self._guest_entry), 0, 0, -1, NP_RANDOM | PY_RANDOM
 
     @contextmanager
     def _catching(self) -> Iterator[None]:

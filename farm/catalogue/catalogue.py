@@ -20,6 +20,7 @@ from farm.model.config import Config
 from farm.model.frozen import Code
 from farm.model.games import Game, constants_from_json, defaults
 from farm.model.versions import Version, split_overrides
+from strategies import REWORDED
 
 NAME = re.compile(r"\w[\w.+-]{0,63}")
 LONGEST_TYPED = 60
@@ -152,7 +153,7 @@ class Catalogue:
         named = shelf.names.get(base)
         if base in self.declared_bots and (named is None or named.kind == store.DECLARED):
             file, overrides = split_overrides(self.declared_bots[base])
-            return _Wanted(Path(file), self._freeze(Path(file)), base, overrides)
+            return _Wanted(Path(file), _as_stored(self._freeze(Path(file)), shelf), base, overrides)
         path = self.config.folder / os.path.expanduser(base)
         if named is not None:
             version = replace(shelf.version(named.version_id), label=base)
@@ -230,6 +231,18 @@ class Catalogue:
     def _game_folder(self) -> str:
         declared = self.config.games.get(self.game.name)
         return os.path.dirname(declared.path or "") if declared else ""
+
+
+def _as_stored(code: Code, shelf: store.Shelf) -> Code:
+    """A shipped bot's earlier wording, if this database already knows the bot by that; otherwise the code itself."""
+    if earlier := REWORDED.get(code.hash[:16]):
+        for row in shelf.names.values():
+            if (
+                row.kind == store.DECLARED
+                and (stored := shelf.version(row.version_id).code).hash[:16] == earlier
+            ):
+                return stored
+    return code
 
 
 def _commit(path: Path) -> str | None:

@@ -4,12 +4,12 @@ import os
 import re
 import traceback
 
-from numba.core import ir, types
-from numba.core.errors import NumbaError
+from numba import NumbaError, types
 
 from farm.code.cache import Unit
 from farm.errors import InputError, unknown
 from farm.model.frozen import Code
+from sim.native import Loc
 
 LONGEST = 14  # lines of numba's explanation
 FROZEN_FOLDER = re.compile(r'[^\s"(]*code/[0-9a-f]{24}/')
@@ -50,7 +50,7 @@ def _inside_numba(error: BaseException) -> tuple[list[tuple[str, str]], str] | N
     values = [
         value for frame, _ in traceback.walk_tb(error.__traceback__) for value in frame.f_locals.values()
     ]
-    at = [place for value in values if isinstance(place := getattr(value, "__dict__", {}).get("loc"), ir.Loc)]
+    at = [place for value in values if isinstance(place := getattr(value, "__dict__", {}).get("loc"), Loc)]
     places = FROZEN_PLACE.findall("\n".join(f"{place.filename} ({place.line}" for place in reversed(at)))
     records = [value for value in values if isinstance(value, types.Record)]
     reason = f"{type(error).__name__}: {error}"

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
-from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
 from farm.code.neighbours import means_our_sim
 from farm.model.frozen import Code
@@ -33,7 +33,7 @@ class Loader:
             name.rsplit(".", cut)[0] for name in self._paths for cut in range(1, name.count(".") + 1)
         }
         self._bytecode: dict[str, CodeType] = {}
-        self._dispatchers: dict[tuple[str, str], Dispatcher] = {}
+        self._dispatchers: dict[tuple[str, str], Any] = {}
         self._imported: dict[str, list[str]] = {}
         sys.meta_path.insert(0, self)
 
@@ -71,7 +71,7 @@ class Loader:
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._importer(package)}
         exec(self._bytecode[path], vars(module))
         for name, value in list(vars(module).items()):
-            if isinstance(value, Dispatcher):
+            if is_jitted(value):
                 setattr(module, name, self._dispatchers.setdefault((inner, name), value))
 
     def _has(self, name: str) -> bool:
@@ -82,7 +82,7 @@ class Loader:
             name: str, globals: Any = None, locals: Any = None, fromlist: Sequence[str] = (), level: int = 0
         ) -> ModuleType:
             top = name.partition(".")[0]
-            if level or not self._has(top) or means_our_sim(name, fromlist):
+            if level or not self._has(top) or means_our_sim(name, fromlist, self.folder):
                 return __import__(name, globals, locals, fromlist, level)
             module = __import__(f"{package}.{name}", globals, locals, fromlist)
             return module if fromlist else sys.modules[f"{package}.{top}"]

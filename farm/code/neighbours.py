@@ -10,13 +10,45 @@ from farm.model.frozen import Code
 
 SIM = Path(sim.__file__).parent
 NEVER_DATA = ("farm.db", "farm.toml")
+# Any other name in our `sim` gives way to the same in a user's sim.py, so that a new one changes no stored bot.
+ALWAYS_OURS = {
+    "EVERYONE",
+    "OVER",
+    "RNG",
+    "Constant",
+    "Record",
+    "record",
+    "rng",
+    "canvas",
+    "intrinsics",
+    "records",
+}
 
 
-def means_our_sim(module: str, names: Sequence[str] | None) -> bool:
-    """Whether an import is of the farm's `sim`, even with a file of the user's called sim.py beside it."""
+def means_our_sim(module: str, names: Sequence[str] | None, root: Path) -> bool:
+    """Whether an import is of the farm's `sim`, even with a file of the user's called sim.py in `root`."""
     if module == "sim" and names:
-        return all(name in sim.__all__ or _modules(SIM, [name]) for name in names)
+        ours = all(name in sim.__all__ or _modules(SIM, [name]) for name in names)
+        return ours and (ALWAYS_OURS >= set(names) or not _own_sim_names(root) & (set(names) - ALWAYS_OURS))
     return module.startswith("sim.") and bool(_modules(SIM, module.split(".")[1:2]))
+
+
+def _own_sim_names(root: Path) -> set[str]:
+    """What the user's sim.py defines, or imports from elsewhere."""
+    names = set()
+    for statement in (one for file in _modules(root, ["sim"]) for one in _parse(root, file).body):
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            names.add(statement.name)
+        elif isinstance(statement, ast.ImportFrom) and (statement.module or "").partition(".")[0] != "sim":
+            names |= {alias.asname or alias.name for alias in statement.names}
+        elif isinstance(statement, ast.Assign):
+            names |= {
+                node.id
+                for target in statement.targets
+                for node in ast.walk(target)
+                if isinstance(node, ast.Name)
+            }
+    return names
 
 
 def freeze_python(path: Path) -> Code:
@@ -30,24 +62,27 @@ def freeze_python(path: Path) -> Code:
     return Code.read(root, found, path.name)
 
 
-def _needs(root: Path, name: str) -> Iterator[str]:
+def _parse(root: Path, name: str) -> ast.Module:
     try:
-        tree = ast.parse((root / name).read_bytes(), name)
+        return ast.parse((root / name).read_bytes(), name)
     except SyntaxError as error:
         raise InputError(
             f"{root / name}:{error.lineno}: {error.msg}\n    {(error.text or '').strip()}"
         ) from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {root / name} as Python: {error}") from None
+
+
+def _needs(root: Path, name: str) -> Iterator[str]:
     package = PurePosixPath(name).parent.parts
-    for node in ast.walk(tree):
+    for node in ast.walk(_parse(root, name)):
         if isinstance(node, ast.Import):
             for alias in node.names:
-                if not means_our_sim(alias.name, None):
+                if not means_our_sim(alias.name, None, root):
                     yield from _modules(root, alias.name.split("."))
         elif isinstance(node, ast.ImportFrom):
             names = [alias.name for alias in node.names]
-            if node.level or not means_our_sim(node.module or "", names):
+            if node.level or not means_our_sim(node.module or "", names, root):
                 base = package[: len(package) - node.level + 1] if node.level else ()
                 for imported in names:
                     yield from _modules(

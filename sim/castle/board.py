@@ -5,11 +5,8 @@ opposite and 3 is on its right.
 """
 
 import numpy as np
-from numba import njit
 
-from sim import Record, record
-
-jit = njit(_nrt=False, error_model="numpy")
+from sim import Record, jit, record
 
 SEATS = 4
 ME = 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim import OVER, RNG, Constant, Record, record, rng
+from sim import OVER, RNG, Constant, Record, copy_record, jit, record, rng
 from sim.castle.board import (
     BOARD,
     CELLS,
@@ -21,7 +21,6 @@ from sim.castle.board import (
     can_enter,
     cell_at,
     is_enemy_gate,
-    jit,
     loot,
     mark_walkable,
     owner,
@@ -30,7 +29,6 @@ from sim.castle.board import (
 )
 from sim.castle.drawing import draw as draw
 from sim.castle.protocol import Conversation as Conversation
-from sim.intrinsics import copy_record
 
 RULES = 1
 SEEDS = (0, 2**63 - 1)

@@ -3,10 +3,9 @@
 from typing import TypeAlias
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from sim import Record, record
-from sim.castle.board import DOORSTEPS, GATES, LEFT, OFFSETS, SIDE, STAY, UP, bit_of, jit
+from sim import Record, jit, record, trailing_zeros
+from sim.castle.board import DOORSTEPS, GATES, LEFT, OFFSETS, SIDE, STAY, UP, bit_of
 
 Cells: TypeAlias = tuple[np.uint64, np.uint64, np.uint64, np.uint64]  # laid out as a board's `walkable`
 
@@ -72,7 +71,7 @@ def _same(one: Cells, other: Cells) -> bool:
 @jit
 def _note_gates(reach: Record, doorsteps: np.uint64, word: int, steps: int) -> None:
     while doorsteps:
-        reach.gates[reach.count] = _GATE_AT_BIT[64 * word + np.int64(trailing_zeros(doorsteps))]
+        reach.gates[reach.count] = _GATE_AT_BIT[64 * word + trailing_zeros(doorsteps)]
         reach.steps[reach.count] = steps
         reach.count += 1
         doorsteps &= doorsteps - _ONE

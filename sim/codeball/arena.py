@@ -2,7 +2,7 @@
 
 from math import copysign, sqrt
 
-from sim.codeball.compiling import inlined, inner, public
+from sim import jit
 from sim.codeball.rules import (
     BALL_RADIUS,
     CEILING_FILLET,
@@ -28,12 +28,12 @@ NET_Z = HALF_DEPTH + GOAL_DEPTH - GOAL_FILLET
 EAVES = HEIGHT - CEILING_FILLET
 
 
-@inlined
+@jit(inline=True)
 def _nearer(one: Surface, other: Surface) -> Surface:
     return other if other[0] < one[0] else one
 
 
-@inlined
+@jit(inline=True)
 def _hollow(dx: float, dy: float, dz: float, radius: float) -> Surface:
     """The inside of a sphere, for a point at this offset from its centre."""
     length = sqrt(dx * dx + dy * dy + dz * dz)
@@ -41,7 +41,7 @@ def _hollow(dx: float, dy: float, dz: float, radius: float) -> Surface:
     return radius - length, dx * inwards, dy * inwards, dz * inwards
 
 
-@inlined
+@jit(inline=True)
 def _end_wall(x: float, y: float, z: float) -> Surface:
     """The end wall, or in front of the goal's mouth its rim."""
     if x >= RIM_X or y >= RIM_Y:
@@ -56,7 +56,7 @@ def _end_wall(x: float, y: float, z: float) -> Surface:
     return -distance, nx, ny, nz
 
 
-@inlined
+@jit(inline=True)
 def _hall(x: float, y: float, z: float) -> Surface:
     if x > CORNER_X and z > CORNER_Z:
         wall = _hollow(x - CORNER_X, 0.0, z - CORNER_Z, CORNER_RADIUS)
@@ -73,7 +73,7 @@ def _hall(x: float, y: float, z: float) -> Surface:
     return _nearer(_nearer((y, 0.0, 1.0, 0.0), (HEIGHT - y, 0.0, -1.0, 0.0)), wall)
 
 
-@inlined
+@jit(inline=True)
 def _goal(x: float, y: float, z: float) -> Surface:
     """A box with rounded edges."""
     if x > NET_X or z > NET_Z or not GOAL_FILLET <= y <= NET_Y:
@@ -83,7 +83,7 @@ def _goal(x: float, y: float, z: float) -> Surface:
     return _nearer(_nearer((y, 0.0, 1.0, 0.0), (GOAL_HEIGHT - y, 0.0, -1.0, 0.0)), walls)
 
 
-@public
+@jit
 def nearest(x: float, y: float, z: float) -> Surface:
     """The distance from a point to the arena's nearest surface, and that surface's normal."""
     if abs(z) >= RIM_Z and abs(x) < RIM_X and y < RIM_Y:
@@ -93,7 +93,7 @@ def nearest(x: float, y: float, z: float) -> Surface:
     return distance, nx * copysign(1.0, x), ny, nz * copysign(1.0, z)
 
 
-@inlined
+@jit(inline=True)
 def room(x: float, y: float, z: float) -> float:
     """How far a body can surely go from here and meet nothing but flat floor; negative beside a wall."""
     x, z = abs(x), abs(z)
@@ -108,7 +108,7 @@ def room(x: float, y: float, z: float) -> float:
     return max(min(walls - FLOOR_FILLET, EAVES - y), min(min(NET_X - x, NET_Z - z), NET_Y - y))
 
 
-@inner
+@jit
 def side_wall_room(y: float, z: float) -> float:
     """How far a body beside a side wall can go before that wall curves."""
     return min(min(y - FLOOR_FILLET, EAVES - y), CORNER_Z - abs(z))

@@ -2,9 +2,8 @@
 
 from math import sqrt
 
-from sim import rng
+from sim import jit, members, rng
 from sim.codeball.arena import nearest, room
-from sim.codeball.compiling import inlined, inner, members
 from sim.codeball.rules import (
     BALL,
     BALL_BIT,
@@ -22,14 +21,14 @@ from sim.records import Record
 SWAY_PER_SPEED = 2 * TICK / 4
 
 
-@inlined
+@jit(inline=True)
 def _shove(body: Record, nx: float, ny: float, nz: float, distance: float, speed: float) -> None:
     body.x, body.y, body.z = body.x + nx * distance, body.y + ny * distance, body.z + nz * distance
     body.vx, body.vy, body.vz = body.vx + nx * speed, body.vy + ny * speed, body.vz + nz * speed
     body.sway += abs(distance) + abs(speed) * SWAY_PER_SPEED
 
 
-@inner
+@jit
 def meet_arena(body: Record) -> None:
     if room(body.x, body.y, body.z) > 0:
         distance, nx, ny, nz = body.y, 0.0, 1.0, 0.0
@@ -49,7 +48,7 @@ def meet_arena(body: Record) -> None:
             body.vz = 0.0
 
 
-@inner
+@jit
 def _meet(frame: Record, i: int, j: int, physics: Record) -> None:
     """Robot `i` meets body `j`, if they overlap."""
     a, b = frame.bodies[i], frame.bodies[j]
@@ -72,7 +71,7 @@ def _meet(frame: Record, i: int, j: int, physics: Record) -> None:
     b.touched |= 1 << i
 
 
-@inlined
+@jit(inline=True)
 def line_up(crowd: int, physics: Record) -> int:
     """Puts a crowd's robots in `physics.order`, shuffled if the physics is random. Returns their number."""
     order, count = physics.order, 0
@@ -84,7 +83,7 @@ def line_up(crowd: int, physics: Record) -> int:
     return count
 
 
-@inlined
+@jit(inline=True)
 def collide(frame: Record, crowd: int, physics: Record) -> None:
     """The collisions that end a microtick, in the rules' order."""
     count = line_up(crowd, physics)

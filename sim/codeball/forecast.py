@@ -17,7 +17,7 @@ from math import sqrt
 
 import numpy as np
 
-from sim.codeball.compiling import inlined, inner, members, public
+from sim import copy_record, jit, members
 from sim.codeball.motion import prepare
 from sim.codeball.referee import pack_within
 from sim.codeball.rules import (
@@ -33,7 +33,6 @@ from sim.codeball.rules import (
     SWOLLEN_RADIUS,
 )
 from sim.codeball.strides import BOW, coast, may_meet, stride_together, travel
-from sim.intrinsics import copy_record
 from sim.records import Record, record
 
 MAX_STEPS = 200
@@ -53,7 +52,7 @@ FORECAST = record(
 )
 
 
-@public
+@jit
 def load(forecast: Record, view: Record, ticks: int) -> None:
     """Starts from what a player sees, with steps of one or two ticks and no orders given."""
     now, physics = forecast.now, forecast.physics
@@ -67,13 +66,13 @@ def load(forecast: Record, view: Record, ticks: int) -> None:
         forecast.packs[pack] = (view.packs[pack] + ticks - 1) // ticks if view.has_nitro else NEVER
 
 
-@public
+@jit
 def leave_out(forecast: Record, robot: int) -> None:
     """Takes a robot out of the stored run, and so of its branches, from this step on."""
     forecast.awake = forecast.now.present = forecast.now.present & ~(1 << robot)
 
 
-@public
+@jit
 def keep(forecast: Record) -> None:
     """Stores the present state, with the orders for the coming step."""
     frame, last = forecast.frames[forecast.step], forecast.frames[max(forecast.step - 1, 0)]
@@ -85,14 +84,14 @@ def keep(forecast: Record) -> None:
         body.reach = body.radius + gone + body.sway + BOW
 
 
-@public
+@jit
 def branch(forecast: Record, robot: int, body: Record) -> None:
     """Goes back to the start of the stored run, and puts in the robot that was left out."""
     forecast.step, forecast.lead, forecast.awake = 0, robot, 1 << robot
     copy_record(forecast.now.bodies[robot], body)
 
 
-@public
+@jit
 def wake(forecast: Record, bodies: int) -> None:
     """Takes the sleepers in a mask off their stored paths."""
     frame = forecast.frames[forecast.step]
@@ -101,13 +100,13 @@ def wake(forecast: Record, bodies: int) -> None:
         forecast.awake |= 1 << i
 
 
-@public
+@jit
 def body_now(forecast: Record, index: int) -> Record:
     frame = forecast.now if forecast.awake >> index & 1 else forecast.frames[forecast.step]
     return frame.bodies[index]
 
 
-@inlined
+@jit(inline=True)
 def _with_partners(stored_end: Record, bodies: int) -> int:
     """The bodies, with all that are linked to them by this step's contacts in the stored run."""
     new = bodies
@@ -119,7 +118,7 @@ def _with_partners(stored_end: Record, bodies: int) -> int:
     return bodies
 
 
-@inlined
+@jit(inline=True)
 def _follow_stored_run(forecast: Record) -> None:
     """Wakes those that the awake would have met in this step, and gives the awake their stored orders."""
     stored, lead = forecast.frames[forecast.step], 1 << forecast.lead
@@ -131,7 +130,7 @@ def _follow_stored_run(forecast: Record) -> None:
         robot.jump, robot.strike = told.jump, told.strike
 
 
-@inner
+@jit
 def _near(forecast: Record, moved: int, live: int) -> int:
     """Each pair that may have met, where one has just been moved. Only the `live` are in `now`."""
     before, now, found = forecast.before.bodies, forecast.now.bodies, 0
@@ -147,7 +146,7 @@ def _near(forecast: Record, moved: int, live: int) -> int:
     return found
 
 
-@inner
+@jit
 def _replay_together(forecast: Record, crowd: int) -> None:
     """Plays the step again for bodies that may have met, until that reaches no others."""
     before, now, live = forecast.before, forecast.now, forecast.awake
@@ -174,14 +173,14 @@ def _replay_together(forecast: Record, crowd: int) -> None:
             forecast.awake = live
 
 
-@inlined
+@jit(inline=True)
 def _refuel(forecast: Record, robot: Record) -> None:
     pack = pack_within(robot, 0.0)
     if pack >= 0 and forecast.packs[pack] <= forecast.step:
         robot.nitro = FULL_TANK
 
 
-@inner
+@jit
 def _advance_awake(forecast: Record) -> None:
     if forecast.lead >= 0:
         _follow_stored_run(forecast)
@@ -197,7 +196,7 @@ def _advance_awake(forecast: Record) -> None:
         _refuel(forecast, forecast.now.bodies[i])
 
 
-@inlined
+@jit(inline=True)
 def _is_alone(forecast: Record, robot: Record) -> bool:
     """No sleeper can come near the robot in this step."""
     seconds = forecast.microticks * MICROTICK
@@ -210,7 +209,7 @@ def _is_alone(forecast: Record, robot: Record) -> bool:
     return alone
 
 
-@inlined
+@jit(inline=True)
 def advance_inline(forecast: Record) -> None:
     """`advance`, for a search's innermost loop."""
     lead = forecast.now.bodies[max(forecast.lead, 0)]
@@ -223,7 +222,7 @@ def advance_inline(forecast: Record) -> None:
     forecast.step += 1
 
 
-@public
+@jit
 def advance(forecast: Record) -> None:
     """Plays a step. A robot that meets the ball plays it with its `strike`, if that is above its `jump`."""
     if forecast.step >= MAX_STEPS:

@@ -4,9 +4,8 @@ from math import cos, radians, sin
 
 import numpy as np
 
-from sim import EVERYONE, OVER, RNG, Constant, Record, record, rng
+from sim import EVERYONE, OVER, RNG, Constant, Record, jit, record, rng
 from sim.codeball import rules
-from sim.codeball.compiling import inner, public
 from sim.codeball.drawing import draw as draw
 from sim.codeball.protocol import Conversation as Conversation
 from sim.codeball.referee import WORLD, command, set_up, tick
@@ -50,7 +49,7 @@ VIEW, ACTION = rules.VIEW, rules.ACTION
 KICKOFF_DISTANCE, KICKOFF_FAN, KICKOFF_TURN, KICKOFF_DROP = 20.0, radians(60), 0.3, 6.0
 
 
-@inner
+@jit
 def kick_off(state: Record) -> None:
     world, size = state.world, state.team_size
     ball = world.now.bodies[BALL]
@@ -69,7 +68,7 @@ def kick_off(state: Record) -> None:
         world.packs[pack] = 0
 
 
-@public
+@jit
 def start(state: Record, options: Record, seed: int) -> int:
     state.ticks, state.team_size, state.budget = options.ticks, options.team_size, options.budget
     set_up(state.world, options.team_size, options.nitro)
@@ -80,7 +79,7 @@ def start(state: Record, options: Record, seed: int) -> int:
     return EVERYONE
 
 
-@inner
+@jit
 def _show(body: Record, shown: Record, side: float) -> None:
     shown.x, shown.y, shown.z = body.x, body.y, body.z * side
     shown.vx, shown.vy, shown.vz = body.vx, body.vy, body.vz * side
@@ -88,7 +87,7 @@ def _show(body: Record, shown: Record, side: float) -> None:
     shown.nx, shown.ny, shown.nz = (body.nx, body.ny, body.nz * side) if body.touch else (0.0, 0.0, 0.0)
 
 
-@public
+@jit
 def observe(state: Record, seat: int, view: Record) -> None:
     world, size, side = state.world, state.team_size, 1.0 - 2 * seat
     view.tick, view.ticks, view.team_size, view.budget = state.tick, state.ticks, size, state.budget
@@ -101,7 +100,7 @@ def observe(state: Record, seat: int, view: Record) -> None:
         view.packs[pack] = world.packs[pack ^ seat]  # the mirror swaps each pack with its neighbour in z
 
 
-@public
+@jit
 def step(state: Record, actions: np.ndarray) -> int:
     bodies, size, tally = state.world.now.bodies, state.team_size, state.facts
     ball = bodies[BALL]
@@ -127,12 +126,12 @@ def step(state: Record, actions: np.ndarray) -> int:
     return OVER if state.tick == state.ticks else EVERYONE
 
 
-@public
+@jit
 def score(state: Record, seat: int) -> int:
     return state.facts.goals[seat]
 
 
-@public
+@jit
 def facts(state: Record, out: Record) -> None:
     for seat in range(SEATS):
         out.goals[seat], out.plans[seat] = state.facts.goals[seat], state.facts.plans[seat]

@@ -2,7 +2,7 @@
 
 from math import sqrt
 
-from sim.codeball.compiling import inlined, inner
+from sim import jit
 from sim.codeball.rules import (
     ACCELERATION,
     BALL_RADIUS,
@@ -25,7 +25,7 @@ GRIP = ACCELERATION * MICROTICK
 TOP_SPEED_SQUARED = GROUND_SPEED**2 + 1e-11  # a target that is too long by a rounding error is left alone
 
 
-@inlined
+@jit(inline=True)
 def prepare(body: Record) -> None:
     """Begins a step, once the orders are given."""
     body.sway, body.touched = 0.0, 0
@@ -33,31 +33,31 @@ def prepare(body: Record) -> None:
         body.radius = ROBOT_RADIUS + (SWOLLEN_RADIUS - ROBOT_RADIUS) / JUMP_SPEED * body.jump
 
 
-@inlined
+@jit(inline=True)
 def burns(body: Record) -> bool:
     return body.use_nitro and body.nitro > EMPTY_TANK
 
 
-@inlined
+@jit(inline=True)
 def drives(body: Record) -> bool:
     """It is on level ground, and stays there."""
     return body.touch and body.ny == 1 and body.vy == 0 and body.jump == 0 and body.y == ROBOT_RADIUS
 
 
-@inlined
+@jit(inline=True)
 def rolls(body: Record) -> bool:
     """It is the ball, and its hops are too low for a forecast to follow."""
     return body.is_ball and body.y < BALL_RADIUS + 0.002 and abs(body.vy) < 0.35
 
 
-@inlined
+@jit(inline=True)
 def _shortening(body: Record) -> float:
     """The factor that makes the target one for driving."""
     squared = body.tx**2 + body.ty**2 + body.tz**2
     return GROUND_SPEED / sqrt(squared) if squared > TOP_SPEED_SQUARED else 1.0
 
 
-@inlined
+@jit(inline=True)
 def _approach(body: Record, x: float, y: float, z: float, most: float) -> float:
     """Moves the velocity straight towards (x, y, z). Returns by how much."""
     dx, dy, dz = x - body.vx, y - body.vy, z - body.vz
@@ -69,7 +69,7 @@ def _approach(body: Record, x: float, y: float, z: float, most: float) -> float:
     return min(length, most)
 
 
-@inlined
+@jit(inline=True)
 def fall(body: Record, seconds: float) -> None:
     body.x += body.vx * seconds
     body.y += (body.vy - GRAVITY / 2 * seconds) * seconds
@@ -77,7 +77,7 @@ def fall(body: Record, seconds: float) -> None:
     body.vy -= GRAVITY * seconds
 
 
-@inlined
+@jit(inline=True)
 def _fall_by_microticks(ball: Record, microticks: int) -> None:
     """A ball that starts from round numbers can end a microtick exactly on the floor. Then rounding decides
     whether it bounces, so the referee sums its height as the rules do."""
@@ -88,13 +88,13 @@ def _fall_by_microticks(ball: Record, microticks: int) -> None:
     ball.y, ball.vy = y, vy
 
 
-@inlined
+@jit(inline=True)
 def _burn(body: Record, seconds: float) -> None:
     most = min(NITRO_ACCELERATION * seconds, SPEED_PER_NITRO * body.nitro)
     body.nitro -= _approach(body, body.tx, body.ty, body.tz, most) * (1 / SPEED_PER_NITRO)
 
 
-@inner
+@jit
 def move(body: Record, seconds: float) -> None:
     """The rules' motion for one microtick. Given a longer time, it is a rough stride."""
     if body.touch and body.ny > 0:
@@ -112,7 +112,7 @@ def move(body: Record, seconds: float) -> None:
     fall(body, seconds)
 
 
-@inlined
+@jit(inline=True)
 def drive(body: Record, microticks: int, boosted: bool) -> None:
     """Microticks on level ground. The velocity runs straight to its goal, so the path is a plain sum.
 
@@ -137,7 +137,7 @@ def drive(body: Record, microticks: int, boosted: bool) -> None:
     body.z += (goal_z * microticks - dz * short) * MICROTICK
 
 
-@inlined
+@jit(inline=True)
 def soar(body: Record, microticks: int) -> None:
     """A forecast's flight on nitro, which must last: the thrust keeps the direction that it has halfway."""
     seconds = microticks * MICROTICK
@@ -152,13 +152,13 @@ def soar(body: Record, microticks: int) -> None:
     body.nitro -= gain * (1 / SPEED_PER_NITRO)
 
 
-@inlined
+@jit(inline=True)
 def roll(ball: Record, seconds: float) -> None:
     ball.x, ball.y, ball.z = ball.x + ball.vx * seconds, BALL_RADIUS, ball.z + ball.vz * seconds
     ball.vy = 0.0
 
 
-@inner
+@jit
 def glide(body: Record, microticks: int, exact: bool) -> None:
     """As many microticks as `strides.calm` allows, up to the collisions of the last."""
     if body.touch:

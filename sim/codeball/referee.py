@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sim import copy_record, jit, members
 from sim.codeball.collisions import line_up
-from sim.codeball.compiling import inlined, inner, members, public
 from sim.codeball.motion import prepare
 from sim.codeball.rules import (
     BALL,
@@ -24,7 +24,6 @@ from sim.codeball.rules import (
     PHYSICS,
 )
 from sim.codeball.strides import BOW, coast, may_meet, stride_together
-from sim.intrinsics import copy_record
 from sim.records import Record, record
 
 WORLD = record(now=FRAME, before=FRAME, physics=PHYSICS, has_nitro=np.bool_, packs=(np.int64, PACKS))
@@ -32,7 +31,7 @@ WORLD = record(now=FRAME, before=FRAME, physics=PHYSICS, has_nitro=np.bool_, pac
 LONGEST_TARGET = 1e100  # the square of anything much longer overflows
 
 
-@public
+@jit
 def set_up(world: Record, team_size: int, has_nitro: bool) -> None:
     """Readies a zeroed world. Its collisions are in id order at the mean restitution until made `random`."""
     world.now.present = BALL_BIT | (1 << 2 * team_size) - 1
@@ -42,7 +41,7 @@ def set_up(world: Record, team_size: int, has_nitro: bool) -> None:
     ball.is_ball, ball.radius = True, BALL_RADIUS
 
 
-@public
+@jit
 def command(robot: Record, order: Record, side: float) -> None:
     """Gives a robot its order. `side` is -1 for a player who sees the pitch mirrored."""
     longest = max(max(abs(order.tx), abs(order.ty)), abs(order.tz))
@@ -51,7 +50,7 @@ def command(robot: Record, order: Record, side: float) -> None:
     robot.jump, robot.use_nitro = min(max(order.jump, 0.0), JUMP_SPEED), order.use_nitro
 
 
-@inlined
+@jit(inline=True)
 def pack_within(robot: Record, margin: float) -> int:
     """The pack whose place is within a margin of the robot's skin, or -1."""
     squared = (abs(robot.x) - PACK_X) ** 2 + (robot.y - PACK_Y) ** 2 + (abs(robot.z) - PACK_Z) ** 2
@@ -60,7 +59,7 @@ def pack_within(robot: Record, margin: float) -> int:
     return 2 * (robot.x > 0) + (robot.z > 0)
 
 
-@inner
+@jit
 def _near_packs(world: Record, robots: int) -> int:
     """Those of the robots, moved through the tick, that may have taken a pack on the way."""
     found = 0
@@ -73,7 +72,7 @@ def _near_packs(world: Record, robots: int) -> int:
     return found
 
 
-@inner
+@jit
 def _near_each_other(world: Record, moved: int) -> int:
     """The bodies of every pair that may have met, where at least one of the two has just been moved."""
     before, now, found = world.before.bodies, world.now.bodies, 0
@@ -84,7 +83,7 @@ def _near_each_other(world: Record, moved: int) -> int:
     return found
 
 
-@inlined
+@jit(inline=True)
 def _take_packs(world: Record, crowd: int, taken: int) -> int:
     """Adds to the mask of the packs taken in this tick."""
     for place in range(line_up(crowd, world.physics)):
@@ -95,7 +94,7 @@ def _take_packs(world: Record, crowd: int, taken: int) -> int:
     return taken
 
 
-@public
+@jit
 def tick(world: Record) -> None:
     """Moves each body alone, then again together those that may have met, until that reaches no others."""
     now, before, physics = world.now, world.before, world.physics

@@ -6,9 +6,9 @@ With the patience `EXACT` the result is that of playing every microtick.
 
 from math import sqrt
 
+from sim import jit, members
 from sim.codeball.arena import nearest, room, side_wall_room
 from sim.codeball.collisions import collide, meet_arena
-from sim.codeball.compiling import inlined, inner, members
 from sim.codeball.motion import (
     BURN,
     THRUST,
@@ -47,7 +47,7 @@ ROUNDING = 1e-10
 STRIDE_WORK = 3
 
 
-@inlined
+@jit(inline=True)
 def _closes(gap: float, speed: float, acceleration: float) -> int:
     """The first microtick by which `speed * t + acceleration * t^2 / 2` could have used up a gap."""
     if gap <= (speed + acceleration * MICROTICK / 2) * MICROTICK:
@@ -56,13 +56,13 @@ def _closes(gap: float, speed: float, acceleration: float) -> int:
     return int(min(seconds * (1 / MICROTICK), LONGEST_STEP)) + 1
 
 
-@inlined
+@jit(inline=True)
 def _covers(distance: float, speed: float) -> int:
     """The first microtick by which a steady speed has gone further than a distance."""
     return int(min(max(distance, 0.0) / (speed * MICROTICK + 1e-300), LONGEST_STEP)) + 1
 
 
-@inlined
+@jit(inline=True)
 def _clear_of_walls(body: Record, speed: float, pull: float) -> int:
     """The first microtick in which a flying body could touch any surface."""
     distance, nx, ny, nz = nearest(body.x, body.y, body.z)
@@ -82,7 +82,7 @@ def _clear_of_walls(body: Record, speed: float, pull: float) -> int:
     return _closes(free * free - offset * offset, 2 * offset * outwards, 2 * (speed * speed + pull * offset))
 
 
-@inner
+@jit
 def calm(body: Record, microticks: int, exact: bool) -> int:
     """How many of these microticks `glide` may take at once: only the last may bring a contact."""
     if body.touch and not drives(body):
@@ -109,7 +109,7 @@ def calm(body: Record, microticks: int, exact: bool) -> int:
     return min(microticks, max(in_room, _clear_of_walls(body, speed, pull)))
 
 
-@inlined
+@jit(inline=True)
 def _apart(a: Record, b: Record) -> int:
     """The first microtick in which two calm bodies could touch."""
     dx, dy, dz = b.x - a.x, b.y - a.y, b.z - a.z
@@ -122,13 +122,13 @@ def _apart(a: Record, b: Record) -> int:
     return _closes(gap, closing + pull * MICROTICK, pull)
 
 
-@inlined
+@jit(inline=True)
 def _rides(body: Record) -> bool:
     """It runs along a curve, where each microtick is a contact."""
     return body.touch and body.ny < 1 and body.jump == 0
 
 
-@inlined
+@jit(inline=True)
 def _take(body: Record, microticks: int, smooth: bool, exact: bool) -> None:
     if smooth and microticks > 1:
         glide(body, microticks, exact)
@@ -136,7 +136,7 @@ def _take(body: Record, microticks: int, smooth: bool, exact: bool) -> None:
         move(body, microticks * MICROTICK)
 
 
-@inner
+@jit
 def stride_alone(body: Record, microticks: int, physics: Record) -> None:
     patience, exact = physics.patience, physics.patience == EXACT
     while microticks > 0:
@@ -150,13 +150,13 @@ def stride_alone(body: Record, microticks: int, physics: Record) -> None:
         physics.work += STRIDE_WORK
 
 
-@inlined
+@jit(inline=True)
 def travel(body: Record, seconds: float) -> float:
     """More than the body can go in a step by itself, unless it jumps."""
     return (abs(body.vx) + abs(body.vy) + abs(body.vz) + SPURT) * seconds
 
 
-@inlined
+@jit(inline=True)
 def coast(body: Record, microticks: int, physics: Record) -> None:
     """Moves a body through a step as if it were alone. Most steps are in the open, and one closed form."""
     seconds = microticks * MICROTICK
@@ -178,7 +178,7 @@ def coast(body: Record, microticks: int, physics: Record) -> None:
     stride_alone(body, microticks, physics)
 
 
-@inner
+@jit
 def stride_together(frame: Record, crowd: int, microticks: int, physics: Record) -> None:
     """Moves a crowd of bodies that may meet each other."""
     bodies, patience, exact = frame.bodies, 2 * physics.patience - 1, physics.patience == EXACT
@@ -196,7 +196,7 @@ def stride_together(frame: Record, crowd: int, microticks: int, physics: Record)
         microticks, patience = microticks - stride, patience - 1
 
 
-@inlined
+@jit(inline=True)
 def may_meet(a_start: Record, a_end: Record, b_start: Record, b_end: Record) -> bool:
     """Whether two bodies could have touched in a step, judged by the chords of their paths."""
     x, y, z = b_end.x - a_end.x, b_end.y - a_end.y, b_end.z - a_end.z

@@ -1,9 +1,9 @@
 """What a bot can work out from the maze alone, once a match."""
 
 import numpy as np
-from numba import njit
 
-from sim.pacman.terms import DIRECTIONS, MAX_CELLS, NOWHERE, jit
+from sim import jit
+from sim.pacman.terms import DIRECTIONS, MAX_CELLS, NOWHERE
 from sim.records import Record, record
 
 FAR = 250  # further than any two cells are apart
@@ -69,7 +69,7 @@ def find_dead_ends(chart: Record, cells: int) -> None:
         chart.depth[start] = depth
 
 
-@njit(_nrt=False)
+@jit
 def survey(chart: Record, maze: Record) -> None:
     """Fills a CHART."""
     for cell in range(maze.cells):

@@ -1,6 +1,6 @@
 """What a seat sees."""
 
-from sim.intrinsics import copy_record
+from sim import copy_record, jit
 from sim.pacman.terms import (
     DEAD,
     DIRECTIONS,
@@ -10,7 +10,6 @@ from sim.pacman.terms import (
     SUPER_PELLET,
     SUPER_PELLETS,
     UNSEEN,
-    jit,
 )
 from sim.records import Record
 

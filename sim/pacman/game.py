@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from sim import copy_record, jit
 from sim.constants import Constant
 from sim.contract import EVERYONE, OVER
-from sim.intrinsics import copy_record
 from sim.pacman.drawing import draw
 from sim.pacman.fog import observe
 from sim.pacman.mazes import build_maze, shuffle
@@ -31,7 +31,6 @@ from sim.pacman.terms import (
     SWITCH,
     VIEW,
     WAIT,
-    jit,
 )
 from sim.records import Record, record
 

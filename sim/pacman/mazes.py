@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sim.pacman.terms import DIRECTIONS, MAX_CELLS, MAX_HEIGHT, MAX_WIDTH, NOWHERE, STEP_X, STEP_Y, jit
+from sim import jit
+from sim.pacman.terms import DIRECTIONS, MAX_CELLS, MAX_HEIGHT, MAX_WIDTH, NOWHERE, STEP_X, STEP_Y
 from sim.records import Record, record
 
 # java.util.Random

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sim.intrinsics import copy_record
-from sim.pacman.terms import DIRECTIONS, MAX_CELLS, MAX_HEIGHT, MAX_WIDTH, NOWHERE, jit
+from sim import copy_record, jit
+from sim.pacman.terms import DIRECTIONS, MAX_CELLS, MAX_HEIGHT, MAX_WIDTH, NOWHERE
 from sim.records import Record, record
 
 ENTRY = record(distance=np.int32, cell=np.int16, parent=np.int16)

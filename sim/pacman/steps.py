@@ -1,8 +1,9 @@
 """One step of a turn: block, move, kill, eat."""
 
+from sim import jit
 from sim.pacman.orders import beats
 from sim.pacman.state import LONGEST_PLAN
-from sim.pacman.terms import SEATS, SUPER_PELLET, jit
+from sim.pacman.terms import SEATS, SUPER_PELLET
 from sim.records import Record
 
 

@@ -1,12 +1,9 @@
 """The game's numbers, and the records that a bot reads and writes."""
 
 import numpy as np
-from numba import njit
 
+from sim import jit as jit  # stored bots may import it from here
 from sim.records import record
-
-# For what only compiled code calls: Python wrappers would add to every first run's compile time.
-jit = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 SEATS = 2
 MAX_PACS = 5  # a side

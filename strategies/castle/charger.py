@@ -6,7 +6,7 @@ keeps its tiles in a wall along its own gates, and sends its soldier out along t
 
 import numpy as np
 
-from sim import RNG, Constant, Record, record
+from sim import RNG, Constant, Record, jit, record
 from sim.castle.board import (
     CELLS,
     CURSOR,
@@ -21,7 +21,6 @@ from sim.castle.board import (
     UP,
     can_enter,
     is_enemy_gate,
-    jit,
     owner,
     try_rotation,
 )

@@ -6,9 +6,8 @@ unless it is cast back at once, and that makes them four times slower.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from sim import Constant, Record, record, rng
+from sim import Constant, Record, jit, leading_zeros, record, rng, trailing_zeros
 from sim.castle.board import (
     ANTICLOCKWISE,
     CELLS,
@@ -20,7 +19,6 @@ from sim.castle.board import (
     SEATS,
     SIDE,
     can_rotate,
-    jit,
 )
 
 CONSTANTS = {
@@ -108,8 +106,8 @@ def update_rotations(view: Record, potential: np.ndarray, gains: Record) -> None
     low, high = 256, 0
     for word in range(4):
         moved = view.board.walkable[word] ^ gains.rated[word]
-        low = min(low, 64 * word + int(np.int64(trailing_zeros(moved))) if moved else 256)
-        high = max(high, 64 * word + 63 - int(np.int64(leading_zeros(moved))) if moved else 0)
+        low = min(low, 64 * word + trailing_zeros(moved) if moved else 256)
+        high = max(high, 64 * word + 63 - leading_zeros(moved) if moved else 0)
         gains.rated[word] = view.board.walkable[word]
     # A bit's cell lies `bit + bit // 16 - 1` past FIRST, and its anchors up to a row and a column before it.
     first, last = low + (low >> 4) - 1 - (SIDE + 1), high + (high >> 4) - 1

@@ -5,8 +5,8 @@ Every turn it makes the rotation that leaves its tiles deepest in a pit. That bu
 
 import numpy as np
 
-from sim import RNG, Constant, Record, record, rng
-from sim.castle.board import CELLS, ME, OFFSETS, SEATS, STAY, TURNED, is_enemy_gate, jit, try_rotation
+from sim import RNG, Constant, Record, jit, record, rng
+from sim.castle.board import CELLS, ME, OFFSETS, SEATS, STAY, TURNED, is_enemy_gate, try_rotation
 
 from . import cursor, foresight, shape, soldier, timing
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sim import Constant, Record, record
-from sim.castle.board import BOARD, CELLS, CURSOR, ME, PASS, SEATS, jit, rotate
+from sim import Constant, Record, copy_record, jit, record
+from sim.castle.board import BOARD, CELLS, CURSOR, ME, PASS, SEATS, rotate
 from sim.castle.paths import REACH, find_gates
-from sim.intrinsics import copy_record
 
 from .cursor import GAINS, ILLEGAL, best_rotation, list_choices, rate_rotations
 

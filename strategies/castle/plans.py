@@ -5,7 +5,7 @@ The same plan serves the bot and, as a guess at what they want, each of its oppo
 
 import numpy as np
 
-from sim import Constant, Record, record
+from sim import Constant, Record, jit, record
 from sim.castle.board import (
     CELLS,
     FRAMES,
@@ -23,7 +23,6 @@ from sim.castle.board import (
     X,
     Y,
     is_enemy_gate,
-    jit,
     loot,
 )
 

@@ -8,8 +8,8 @@ b o o o o o o o y    the bar, on row `bar_row`, leads to the neighbours' gates
 
 import numpy as np
 
-from sim import Constant, Record
-from sim.castle.board import CELLS, ME, SIDE, X, Y, jit
+from sim import Constant, Record, jit
+from sim.castle.board import CELLS, ME, SIDE, X, Y
 
 CONSTANTS = {
     "bar_row": Constant(12, 6, 15, help="The bar's row: 7-9 meet main gates, 12 small; 15 is a wall"),

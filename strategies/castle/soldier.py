@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sim import Constant, Record, record
-from sim.castle.board import ME, OFFSETS, STAY, can_enter, jit, loot, owner
+from sim import Constant, Record, jit, record
+from sim.castle.board import ME, OFFSETS, STAY, can_enter, loot, owner
 from sim.castle.paths import REACH, TRAIL, find_gates, follow_trail, lay_trail
 
 CONSTANTS = {

@@ -1,7 +1,7 @@
 """Whom to raid, and when."""
 
-from sim import Constant, Record
-from sim.castle.board import SEATS, jit
+from sim import Constant, Record, jit
+from sim.castle.board import SEATS
 
 CONSTANTS = {
     "hunt": Constant(False, help="Go for the opponent with the highest score"),

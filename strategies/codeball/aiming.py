@@ -2,8 +2,7 @@
 
 from math import sqrt
 
-from sim import Record, rng
-from sim.codeball.compiling import inlined, inner
+from sim import Record, copy_record, jit, rng
 from sim.codeball.forecast import NEVER
 from sim.codeball.motion import drive
 from sim.codeball.rules import (
@@ -19,7 +18,6 @@ from sim.codeball.rules import (
     ROBOT_RADIUS,
     SPEED_PER_NITRO,
 )
-from sim.intrinsics import copy_record
 
 from .plans import AGAINST_GRAVITY, draw_leg, spread, stand
 
@@ -28,7 +26,7 @@ HIGHEST_JUMP = JUMP_SPEED**2 / (2 * GRAVITY)
 ATTEMPTS = 12
 
 
-@inlined
+@jit(inline=True)
 def _solve_leg(leg: Record, robot: Record, x: float, z: float, seconds: float, driving: float) -> bool:
     """Finds the target that brings a robot to a point on time, and that it reaches while `driving`."""
     dx, dz = x - robot.x - robot.vx * seconds, z - robot.z - robot.vz * seconds
@@ -41,7 +39,7 @@ def _solve_leg(leg: Record, robot: Record, x: float, z: float, seconds: float, d
     return leg.x**2 + leg.z**2 < (GROUND_SPEED + 1) ** 2
 
 
-@inlined
+@jit(inline=True)
 def _contact_point(ball: Record, dice: Record) -> tuple[float, float, float]:
     """Where a robot should be to send the ball roughly at the other goal."""
     dx, dz = spread(dice, GOAL_HALF_WIDTH) - ball.x, GOAL_LINE - ball.z
@@ -52,7 +50,7 @@ def _contact_point(ball: Record, dice: Record) -> tuple[float, float, float]:
     return ball.x - dx * scale, y, ball.z - dz * scale
 
 
-@inner
+@jit
 def aim_at_ball(
     plan: Record, robot: Record, forecast: Record, steps: int, dice: Record, constants: Record
 ) -> bool:
@@ -88,7 +86,7 @@ def aim_at_ball(
     return False
 
 
-@inner
+@jit
 def aim_at_place(plan: Record, robot: Record, x: float, z: float, step_seconds: float, dice: Record) -> None:
     """Runs to somewhere near a point, and stops."""
     stand(plan)

@@ -4,8 +4,7 @@ from math import sqrt
 
 import numpy as np
 
-from sim import Record, record, rng
-from sim.codeball.compiling import inlined, inner
+from sim import Record, copy_record, jit, record, rng
 from sim.codeball.forecast import MAX_STEPS, NEVER
 from sim.codeball.motion import prepare
 from sim.codeball.rules import (
@@ -28,7 +27,6 @@ from sim.codeball.rules import (
     TICK,
 )
 from sim.codeball.strides import coast
-from sim.intrinsics import copy_record
 
 from .plans import LEG, draw_leg
 
@@ -54,7 +52,7 @@ DANGER = record(
 )
 
 
-@inner
+@jit
 def _extend(robot: Record, dx: float, dy: float, dz: float, length: float) -> None:
     """Sets the target of a given length that lies in this direction from the robot's velocity."""
     squared = dx * dx + dy * dy + dz * dz
@@ -64,12 +62,12 @@ def _extend(robot: Record, dx: float, dy: float, dz: float, length: float) -> No
     robot.tx, robot.ty, robot.tz = robot.vx + dx * far, robot.vy + dy * far, robot.vz + dz * far
 
 
-@inlined
+@jit(inline=True)
 def distance_squared(a: Record, b: Record) -> float:
     return (a.x - b.x) ** 2 + (a.y - b.y) ** 2 + (a.z - b.z) ** 2
 
 
-@inner
+@jit
 def guess_orders(robot: Record, last: Record, ball: Record, constants: Record) -> None:
     """Gives an opponent the orders that it seems to have, from its state now and a tick ago."""
     robot.tx, robot.ty, robot.tz, robot.use_nitro = robot.vx, 0.0, robot.vz, False
@@ -94,7 +92,7 @@ def guess_orders(robot: Record, last: Record, ball: Record, constants: Record) -
         robot.use_nitro = True
 
 
-@inlined
+@jit(inline=True)
 def _cell(body: Record, ticks: int, shift: float) -> int:
     x = int(min(max(body.x + HALF_WIDTH, 0.0), 2 * HALF_WIDTH - 1) / CELL + shift)
     y = int(min(max(body.y, 0.0), HEIGHT - 1) / CELL + shift)
@@ -102,7 +100,7 @@ def _cell(body: Record, ticks: int, shift: float) -> int:
     return (ticks >> 1) * SLICE + y * LAYER + x * ALONG + z
 
 
-@inlined
+@jit(inline=True)
 def danger_at(danger: Record, ball: Record, ticks: int) -> float:
     """The counts in the two by two by two cells around the ball."""
     corner, count = _cell(ball, ticks, 0.5), 0
@@ -111,7 +109,7 @@ def danger_at(danger: Record, ball: Record, ticks: int) -> float:
     return count * danger.scale
 
 
-@inner
+@jit
 def map_danger(danger: Record, view: Record, flight: Record, steps: int, work: float, dice: Record) -> None:
     """Spends work on plans of one heading and one jump. `flight` has the ball's undisturbed path stored."""
     for mark in range(danger.marks):

@@ -4,8 +4,7 @@ from math import cos, pi, sin, sqrt
 
 import numpy as np
 
-from sim import Record, record, rng
-from sim.codeball.compiling import inlined, inner
+from sim import Record, jit, record, rng
 from sim.codeball.forecast import NEVER
 from sim.codeball.rules import GROUND_SPEED, JUMP_SPEED, SPEED_LIMIT
 
@@ -30,7 +29,7 @@ PLAN = record(
 )
 
 
-@inlined
+@jit(inline=True)
 def steer(plan: Record, robot: Record, step: int, constants: Record) -> None:
     """Gives a robot the plan's orders for a step."""
     leg = plan.first if step < plan.turn else plan.second
@@ -51,13 +50,13 @@ def steer(plan: Record, robot: Record, step: int, constants: Record) -> None:
             robot.tx, robot.ty, robot.tz = robot.vx * scale, robot.vy * scale, robot.vz * scale
 
 
-@inner
+@jit
 def stand(plan: Record) -> None:
     plan.first.x = plan.first.z = plan.second.x = plan.second.z = plan.strike = 0.0
     plan.turn, plan.jump, plan.until, plan.nitro, plan.jump_speed = 0, NEVER, NEVER, NO_NITRO, JUMP_SPEED
 
 
-@inner
+@jit
 def age(plan: Record) -> None:
     """A step has passed."""
     plan.turn = max(plan.turn - 1, 0)
@@ -65,13 +64,13 @@ def age(plan: Record) -> None:
     plan.until = NEVER if plan.until == NEVER else max(plan.until - 1, ALREADY)
 
 
-@inlined
+@jit(inline=True)
 def spread(dice: Record, most: float) -> float:
     """Uniform between -most and most."""
     return (2 * rng.uniform(dice) - 1) * most
 
 
-@inner
+@jit
 def _in_disc(dice: Record) -> tuple[float, float, float]:
     """A point of the unit disc, and its squared length. It gives directions with no sine or cosine."""
     while True:
@@ -80,14 +79,14 @@ def _in_disc(dice: Record) -> tuple[float, float, float]:
             return u, v, u * u + v * v
 
 
-@inner
+@jit
 def draw_leg(leg: Record, dice: Record, stop_chance: float) -> None:
     u, v, squared = _in_disc(dice)
     scale = 0.0 if rng.uniform(dice) < stop_chance else GROUND_SPEED / squared
     leg.x, leg.z = (u * u - v * v) * scale, 2 * u * v * scale
 
 
-@inner
+@jit
 def _draw_nitro_target(plan: Record, dice: Record) -> None:
     """A point of the sphere (Marsaglia, 1972)."""
     u, v, squared = _in_disc(dice)
@@ -95,7 +94,7 @@ def _draw_nitro_target(plan: Record, dice: Record) -> None:
     plan.nitro, plan.tx, plan.ty, plan.tz = TO_TARGET, u * scale, (1 - 2 * squared) * SPEED_LIMIT, v * scale
 
 
-@inner
+@jit
 def draw(plan: Record, robot: Record, steps: int, dice: Record, constants: Record) -> None:
     """A new random plan."""
     stop_chance = constants.stop_chance if constants.stops else 0.0
@@ -124,7 +123,7 @@ def draw(plan: Record, robot: Record, steps: int, dice: Record, constants: Recor
             plan.nitro = ALONG_VELOCITY if has_nitro and family == 5 else NO_NITRO
 
 
-@inner
+@jit
 def _nudge(leg: Record, dice: Record, size: float) -> None:
     slope = spread(dice, size * pi / 100)
     x, z = leg.x - leg.z * slope, leg.z + leg.x * slope
@@ -133,7 +132,7 @@ def _nudge(leg: Record, dice: Record, size: float) -> None:
     leg.x, leg.z = x * scale, z * scale
 
 
-@inner
+@jit
 def mutate(plan: Record, dice: Record, size: float) -> None:
     _nudge(plan.first, dice, size)
     _nudge(plan.second, dice, size)
@@ -146,7 +145,7 @@ def mutate(plan: Record, dice: Record, size: float) -> None:
     plan.ty += spread(dice, size)
 
 
-@inner
+@jit
 def mutate_one_part(plan: Record, robot: Record, dice: Record, size: float) -> None:
     size *= 0.2 + 6 * rng.uniform(dice) ** 3
     if robot.touch:
@@ -169,7 +168,7 @@ def mutate_one_part(plan: Record, robot: Record, dice: Record, size: float) -> N
         plan.tz += spread(dice, 10 * size)
 
 
-@inner
+@jit
 def head(plan: Record, angle: float) -> None:
     """Makes it a plan of one heading."""
     plan.second.x, plan.second.z, plan.turn = GROUND_SPEED * sin(angle), GROUND_SPEED * cos(angle), 0

@@ -8,8 +8,7 @@ from math import sqrt
 
 import numpy as np
 
-from sim import Record, record
-from sim.codeball.compiling import inlined, inner, members
+from sim import Record, jit, members, record
 from sim.codeball.forecast import MAX_STEPS
 from sim.codeball.rules import (
     ACCELERATION,
@@ -33,14 +32,14 @@ REACHES = record(robots=(REACH, 2 * MAX_TEAM))
 RACES = record(steps=(REACHES, MAX_STEPS))
 
 
-@inlined
+@jit(inline=True)
 def _run(speed: float, seconds: float) -> float:
     """How far a robot gets along a line on which it starts at this speed."""
     spurt = min((GROUND_SPEED - speed) / ACCELERATION, seconds)
     return speed * seconds + ACCELERATION * spurt * (seconds - spurt / 2)
 
 
-@inner
+@jit
 def map_reach(races: Record, view: Record, steps: int, ticks: int) -> None:
     for index in range(2 * view.team_size):
         robot = view.robots[index]
@@ -67,7 +66,7 @@ def map_reach(races: Record, view: Record, steps: int, ticks: int) -> None:
             reach.x, reach.z = robot.x + robot.vx * ahead, robot.z + robot.vz * ahead
 
 
-@inlined
+@jit(inline=True)
 def _chance(reaches: Record, robots: int, ball: Record, constants: Record) -> float:
     """How surely the best placed of some robots could hit the ball, from 0 to 1."""
     margin = 0.0
@@ -78,13 +77,13 @@ def _chance(reaches: Record, robots: int, ball: Record, constants: Record) -> fl
     return min(margin / constants.sure_margin, 1.0)
 
 
-@inlined
+@jit(inline=True)
 def _threat(ball: Record, side: float, constants: Record) -> float:
     """The worth of having the ball here, against the goal on one side."""
     return constants.threat / (1 + (ball.x**2 + (GOAL_LINE - side * ball.z) ** 2) / constants.threat_range**2)
 
 
-@inlined
+@jit(inline=True)
 def race(
     tally: Record, ball: Record, reaches: Record, team_size: int, weight: float, constants: Record
 ) -> None:

@@ -4,8 +4,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from sim import Record, record
-from sim.codeball.compiling import inlined, inner
+from sim import Record, jit, record
 from sim.codeball.forecast import MAX_STEPS, body_now
 from sim.codeball.rules import GOAL_LINE, HALF_WIDTH, ROBOT_RADIUS
 
@@ -39,7 +38,7 @@ BALL_TALLY = record(
 )
 
 
-@inner
+@jit
 def set_weights(judge: Record, constants: Record) -> None:
     weight, goal_weight = 1.0, 1.0
     for step in range(judge.steps):
@@ -49,12 +48,12 @@ def set_weights(judge: Record, constants: Record) -> None:
             goal_weight *= constants.goal_decay
 
 
-@inlined
+@jit(inline=True)
 def clear_tally(tally: Record) -> None:
     tally.total, tally.least, tally.last, tally.loose, tally.receivers = 0.0, inf, 0.0, 1.0, 0
 
 
-@inlined
+@jit(inline=True)
 def _from_goal(ball: Record, constants: Record) -> float:
     x, z = (ball.x, ball.z) if constants.true_goal else (ball.z, ball.x)
     if constants.late_score:
@@ -62,12 +61,12 @@ def _from_goal(ball: Record, constants: Record) -> float:
     return sqrt(x * x + ball.y**2 + (z - GOAL_LINE) ** 2)
 
 
-@inlined
+@jit(inline=True)
 def _progress(ball: Record, judge: Record, constants: Record) -> float:
     return ball.z if judge.role == KEEPER else _from_goal(ball, constants)
 
 
-@inlined
+@jit(inline=True)
 def score_ball(tally: Record, ball: Record, step: int, judge: Record, constants: Record) -> None:
     """Adds the terms that depend only on where the ball is at the end of a step."""
     weight, keeper, value = judge.weights[step], judge.role == KEEPER, 0.0
@@ -92,12 +91,12 @@ def score_ball(tally: Record, ball: Record, step: int, judge: Record, constants:
     tally.total += weight * value
 
 
-@inlined
+@jit(inline=True)
 def _from_home_squared(body: Record) -> float:
     return body.x**2 + (body.y - ROBOT_RADIUS) ** 2 + (body.z + GOAL_LINE) ** 2
 
 
-@inlined
+@jit(inline=True)
 def off_post(robot: Record, ball: Record, constants: Record) -> float:
     """The cost for a step of the keeper's distance from where it should stand."""
     x = ball.x * (POST_SWING / HALF_WIDTH) if constants.late_score else 0.0
@@ -105,7 +104,7 @@ def off_post(robot: Record, ball: Record, constants: Record) -> float:
     return constants.keeper_post * sqrt(squared)
 
 
-@inner
+@jit
 def marking(forecast: Record, ball: Record, judge: Record, constants: Record) -> float:
     nearest = 4 * GOAL_LINE**2
     for opponent in range(judge.team_size, 2 * judge.team_size):
@@ -114,7 +113,7 @@ def marking(forecast: Record, ball: Record, judge: Record, constants: Record) ->
     return constants.mark * sqrt(nearest)
 
 
-@inlined
+@jit(inline=True)
 def place(ball: Record, judge: Record, constants: Record) -> tuple[float, float]:
     """With `races`: where on the floor the robot should wait."""
     if judge.role == KEEPER or judge.role == KICKOFF_KEEPER:
@@ -124,7 +123,7 @@ def place(ball: Record, judge: Record, constants: Record) -> tuple[float, float]
     return ball.x * left / (depth + judge.gap / 4), left - GOAL_LINE
 
 
-@inlined
+@jit(inline=True)
 def score_place(robot: Record, stored_ball: Record, judge: Record, constants: Record) -> float:
     """With `races`, the searching robot's terms. By the stored ball, so that a long hit costs nothing."""
     x, z = place(stored_ball, judge, constants)
@@ -134,7 +133,7 @@ def score_place(robot: Record, stored_ball: Record, judge: Record, constants: Re
     )
 
 
-@inlined
+@jit(inline=True)
 def score_robot(robot: Record, ball: Record, judge: Record, constants: Record) -> float:
     """A step's terms for the searching robot, unweighted."""
     if judge.role == KICKOFF_FIELD:
@@ -148,7 +147,7 @@ def score_robot(robot: Record, ball: Record, judge: Record, constants: Record) -
     return value
 
 
-@inlined
+@jit(inline=True)
 def pack_worth(robot: Record, judge: Record, constants: Record) -> float:
     """The reward for each point of nitro gained here."""
     if judge.role == KEEPER:
@@ -156,7 +155,7 @@ def pack_worth(robot: Record, judge: Record, constants: Record) -> float:
     return constants.pack if judge.role == FIELD and constants.nitro and not constants.races else 0.0
 
 
-@inlined
+@jit(inline=True)
 def score_whole(tally: Record, closest: float, judge: Record, constants: Record) -> float:
     """The ball's sum and the whole plan's terms. `closest` is the robot's least distance to the ball."""
     if constants.races and judge.role < KICKOFF_FIELD:

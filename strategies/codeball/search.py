@@ -8,8 +8,7 @@ from math import atan2, inf, pi
 
 import numpy as np
 
-from sim import RNG, Record, record, rng
-from sim.codeball.compiling import inlined, inner, public
+from sim import RNG, Record, copy_record, jit, record, rng
 from sim.codeball.forecast import NEVER, advance, keep, leave_out
 from sim.codeball.rules import (
     BALL,
@@ -22,7 +21,6 @@ from sim.codeball.rules import (
     PAUSE_TICKS,
     TICK,
 )
-from sim.intrinsics import copy_record
 
 from .aiming import aim_at_ball, aim_at_place
 from .opponents import guess_orders, map_danger
@@ -63,12 +61,12 @@ TERNARY_ROUNDS = 4
 PLACE_SHARE = 0.15  # of new plans, with `aimed_plans`
 
 
-@inlined
+@jit(inline=True)
 def work_done(memory: Record) -> int:
     return memory.futures[STRONG].forecast.physics.work + memory.futures[WEAK].forecast.physics.work
 
 
-@inner
+@jit
 def consider(memory: Record, team: Record, index: int, constants: Record) -> None:
     """Tries the candidate, and makes it the robot's plan if it is the best so far."""
     score, robot = inf, team.sight.robots[index]
@@ -85,7 +83,7 @@ def consider(memory: Record, team: Record, index: int, constants: Record) -> Non
     memory.futures[STRONG].forecast.physics.work += PLAN_WORK
 
 
-@inlined
+@jit(inline=True)
 def aim_by_thirds(memory: Record, team: Record, index: int, constants: Record) -> None:
     """Ternary search for the heading that passes nearest the ball."""
     robot, ball = team.sight.robots[index], team.sight.ball
@@ -101,7 +99,7 @@ def aim_by_thirds(memory: Record, team: Record, index: int, constants: Record) -
         low, width = low + (width / 3 if nearer > 0 else 0.0), width * 2 / 3
 
 
-@inner
+@jit
 def propose(memory: Record, best: Record, robot: Record, constants: Record) -> None:
     """Makes the next candidate."""
     plan, judge, dice, forecast = memory.candidate, memory.judge, memory.rng, memory.futures[STRONG].forecast
@@ -122,7 +120,7 @@ def propose(memory: Record, best: Record, robot: Record, constants: Record) -> N
     draw(plan, robot, judge.steps, dice, constants)
 
 
-@inlined
+@jit(inline=True)
 def search(memory: Record, side: int, index: int, work: float, constants: Record) -> None:
     """Improves one robot's plan."""
     team, judge, stop = memory.teams[side], memory.judge, work_done(memory) + work
@@ -152,7 +150,7 @@ def search(memory: Record, side: int, index: int, work: float, constants: Record
         tried += 1
 
 
-@inlined
+@jit(inline=True)
 def survey(memory: Record, team: Record, work: float, constants: Record) -> None:
     """Follows the ball left alone, and the opponents' random plans."""
     flight, judge = memory.futures[STRONG].forecast, memory.judge
@@ -172,7 +170,7 @@ def survey(memory: Record, team: Record, work: float, constants: Record) -> None
         map_danger(judge.danger, team.sight, flight, judge.steps, work * constants.danger_share, memory.rng)
 
 
-@inner
+@jit
 def nearest_robot(view: Record, x: float, z: float, but: int) -> int:
     found, least = 0, inf
     for index in range(view.team_size):
@@ -182,7 +180,7 @@ def nearest_robot(view: Record, x: float, z: float, but: int) -> int:
     return found
 
 
-@inlined
+@jit(inline=True)
 def decide(memory: Record, side: int, work: float, constants: Record) -> None:
     """Shares out the work among a team's robots."""
     team, judge, stop = memory.teams[side], memory.judge, work_done(memory) + work
@@ -207,7 +205,7 @@ def decide(memory: Record, side: int, work: float, constants: Record) -> None:
             stand(team.plans[index])
 
 
-@inlined
+@jit(inline=True)
 def look(team: Record, view: Record, side: int, constants: Record) -> None:
     """Takes in the view, mirrored if this is the other side's team."""
     copy_record(team.last, team.sight)
@@ -225,7 +223,7 @@ def look(team: Record, view: Record, side: int, constants: Record) -> None:
         guess_orders(sight.robots[index], team.last.robots[index], sight.ball, constants)
 
 
-@inlined
+@jit(inline=True)
 def give_orders(memory: Record, constants: Record) -> None:
     """Rehearses the coming step, which settles who strikes."""
     forecast, team = memory.futures[STRONG].forecast, memory.teams[OURS]
@@ -245,7 +243,7 @@ def give_orders(memory: Record, constants: Record) -> None:
         order.jump, order.use_nitro = robot.jump, robot.use_nitro
 
 
-@public
+@jit
 def act(view: Record, memory: Record, constants: Record, action: Record) -> None:
     judge, sides = memory.judge, 1 + constants.opponent_search
     if view.tick == 0:

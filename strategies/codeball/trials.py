@@ -4,8 +4,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from sim import Record, record
-from sim.codeball.compiling import inlined, inner, members
+from sim import Record, copy_record, jit, members, record
 from sim.codeball.forecast import (
     FORECAST,
     MAX_STEPS,
@@ -29,7 +28,6 @@ from sim.codeball.rules import (
     NITRO_ACCELERATION,
     VIEW,
 )
-from sim.intrinsics import copy_record
 
 from .opponents import distance_squared
 from .plans import ALREADY, NO_NITRO, PLAN, steer
@@ -67,7 +65,7 @@ FUTURE = record(
 )
 
 
-@inner
+@jit
 def begin(forecast: Record, team: Record, judge: Record, constants: Record) -> None:
     load(forecast, team.sight, judge.ticks)
     if not constants.smart:
@@ -76,7 +74,7 @@ def begin(forecast: Record, team: Record, judge: Record, constants: Record) -> N
         forecast.physics.restitution = BUGGY_RESTITUTION
 
 
-@inner
+@jit
 def store(
     forecast: Record, team: Record, rivals: Record, steps: int, foreseen: bool, weak: bool, constants: Record
 ) -> bool:
@@ -107,7 +105,7 @@ def store(
     return met >> size != 0
 
 
-@inner
+@jit
 def tally_stored_ball(future: Record, judge: Record, constants: Record) -> None:
     clear_tally(future.tallies[0])
     for step in range(judge.steps):
@@ -117,7 +115,7 @@ def tally_stored_ball(future: Record, judge: Record, constants: Record) -> None:
     future.forecast.physics.work += judge.steps
 
 
-@inlined
+@jit(inline=True)
 def _met_something(forecast: Record, robot: Record) -> bool:
     """The ball, or a robot in the air."""
     for other in members(robot.touched):
@@ -126,7 +124,7 @@ def _met_something(forecast: Record, robot: Record) -> bool:
     return False
 
 
-@inner
+@jit
 def _is_hopeless(forecast: Record, plan: Record, steps: int) -> bool:
     """A jump from level ground, now, would pass nothing on the stored paths in the next steps."""
     robot = forecast.now.bodies[forecast.lead]
@@ -148,7 +146,7 @@ def _is_hopeless(forecast: Record, plan: Record, steps: int) -> bool:
     return True
 
 
-@inlined
+@jit(inline=True)
 def _is_bad_jump(plan: Record, met: bool, judge: Record, constants: Record) -> bool:
     """Judges a flight that has just ended."""
     if plan.jump == ALREADY:
@@ -162,7 +160,7 @@ def _is_bad_jump(plan: Record, met: bool, judge: Record, constants: Record) -> b
     )
 
 
-@inner
+@jit
 def trial(future: Record, index: int, start: Record, plan: Record, judge: Record, constants: Record) -> float:
     """Plays and scores a plan for one robot. It notes in the plan where its flight ends."""
     forecast, tally = future.forecast, future.tally

@@ -6,7 +6,7 @@ nearby, and searches for the walks that together are worth the most.
 
 import numpy as np
 
-from sim import RNG, Constant, Record, record, rng
+from sim import RNG, Constant, Record, jit, record, rng
 from sim.canvas import Canvas
 from sim.pacman import CHART, DEAD, DIRECTIONS, MAX_PACS, MOVE, NOWHERE, SPEED, SWITCH, UNSEEN, move, survey
 from sim.pacman.drawing import draw_route, place
@@ -18,7 +18,6 @@ from .champion_lanes import LANES, lay_lanes, spread_scent, standing_on
 from .champion_moves import list_options
 from .champion_plans import PLAN_CONSTANTS, PLANS, bargain, replan
 from .champion_tracks import TRACK_CONSTANTS, TRACKS
-from .compiled import jit
 
 CONSTANTS = {
     "scarcity": Constant(1.2, 0.0, 1.2, help="Costs and bonuses shrink with the points left, to this power"),

@@ -1,14 +1,12 @@
 """Weighs the guesses about the enemies against what is seen, and from them the chance of each pellet."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from sim import Constant, Record, record
+from sim import Constant, Record, jit, record, trailing_zeros
 from sim.pacman import DEAD, FAR, MAX_CELLS, MAX_PACS, NOWHERE, PELLET, SUPER_PELLET, UNSEEN
 
 from .champion_lanes import TRAIL, TRAIL_WORDS, add, cell_of, has, standing_on, wipe
 from .champion_tracks import advance, pin
-from .compiled import jit
 from .doubts import doubt_corridors, doubt_track
 
 # What is left of a guess's weight when it is contradicted. Never nothing: it may have stood for others.
@@ -163,7 +161,7 @@ def apply_trails(beliefs: Record, guesses: Record, chances: np.ndarray, cells: i
             for word in range(TRAIL_WORDS):
                 bits = guess.trail.words[word]
                 while bits:
-                    beliefs.crossed[np.uint64(64 * word) + trailing_zeros(bits)] += guess.weight
+                    beliefs.crossed[np.uint64(64 * word + trailing_zeros(bits))] += guess.weight
                     bits &= bits - np.uint64(1)
     scale = np.float32(trust / counted)
     for cell in range(cells):

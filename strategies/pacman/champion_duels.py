@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from sim import Constant, Record, record
+from sim import Constant, Record, jit, record
 from sim.pacman import COOLDOWN, MOVE, NOWHERE, SPEED, SPEED_TIMER, SWITCH, UNSEEN, WAIT, beats
 
 from .champion_lanes import cell_of, way_back
 from .champion_moves import MAX_MOVES, OPTIONS, collide, list_options
 from .champion_tracks import weigh_exits
-from .compiled import jit
 
 LONGEST_FLIGHT = COOLDOWN + SPEED_TIMER  # steps
 

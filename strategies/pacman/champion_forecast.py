@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from sim import Constant, Record, record
+from sim import Constant, Record, jit, record
 from sim.pacman import MAX_CELLS, SUPER_PELLET, counter
 
 from .champion_lanes import MAX_LANES, cell_of
 from .champion_tracks import weigh_exits
-from .compiled import jit
 
 MAX_DEPTH = 48
 MAX_HORIZON = 24

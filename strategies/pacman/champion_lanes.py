@@ -6,10 +6,8 @@ A *trail* is the set of cells that a walk has crossed, as bits.
 
 import numpy as np
 
-from sim import Record, record
+from sim import Record, jit, record
 from sim.pacman import DIRECTIONS, MAX_CELLS
-
-from .compiled import jit
 
 MAX_LANES = DIRECTIONS * MAX_CELLS
 TRAIL_WORDS = -(-MAX_CELLS // 64)

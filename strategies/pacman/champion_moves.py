@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from sim import Record, record
-from sim.intrinsics import copy_record
+from sim import Record, copy_record, jit, record
 from sim.pacman import COOLDOWN, MOVE, SPEED, SPEED_TIMER, SWITCH, WAIT, counter
 
 from .champion_lanes import cell_of
-from .compiled import jit
 
 MAX_MOVES = 1 + 4 + 4 * 3  # stand, one step, two steps; a pac with its ability ready is never fast
 

@@ -6,14 +6,12 @@ is exactly its prices over those of its teammates, and improving one plan at a t
 
 import numpy as np
 
-from sim import Constant, Record, record, rng
-from sim.intrinsics import copy_record
+from sim import Constant, Record, copy_record, jit, record, rng
 from sim.pacman import MAX_CELLS, MAX_PACS, NOWHERE, SPEED
 
 from .champion_forecast import MAX_DEPTH
 from .champion_lanes import MAX_LANES, TRAIL, add, cell_of, has, way_back, wipe
 from .champion_moves import MAX_MOVES, OPTIONS, collide
-from .compiled import jit
 
 MAX_WIDTH = 128
 TIES = 4  # how many walks beyond the width may be kept for being as good as the last

@@ -6,12 +6,10 @@ one's trail stands for both, so the set stays small and yet covers every likely 
 
 import numpy as np
 
-from sim import Constant, Record, record
-from sim.intrinsics import copy_record
+from sim import Constant, Record, copy_record, jit, record
 from sim.pacman import COOLDOWN, DIRECTIONS, MAX_PACS, NOWHERE, SPEED_TIMER
 
 from .champion_lanes import MAX_LANES, TRAIL, add, cell_of, has, way_back, wipe
-from .compiled import jit
 
 MAX_GUESSES = 512
 READY, FAST, COOLING = range(3)

@@ -1,9 +1,7 @@
 """Two deductions about pellets out of sight. `beliefs` is any record with `weight` and `empty` by cell."""
 
-from sim import Record
+from sim import Record, jit
 from sim.pacman import UNSEEN
-
-from .compiled import jit
 
 
 @jit

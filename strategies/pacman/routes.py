@@ -6,12 +6,11 @@ at what the enemy will do. The write-up gives no weights, so the defaults are fi
 
 import numpy as np
 
-from sim import RNG, Constant, Record, record, rng
+from sim import RNG, Constant, Record, jit, record, rng
 from sim.canvas import Canvas
 from sim.pacman import CHART, DEAD, DIRECTIONS, MAX_CELLS, MAX_PACS, NOWHERE, UNSEEN, WAIT, move, survey
 from sim.pacman.drawing import draw_route
 
-from .compiled import jit
 from .routes_fights import FIGHT_CONSTANTS, mind_enemies, use_ability
 from .routes_search import ERRAND, MAX_DEPTH, SEARCH, SEARCH_CONSTANTS, find_route, keep_apart
 from .routes_targets import LEFTOVERS, TARGET_CONSTANTS, assigned_super, claim_leftovers

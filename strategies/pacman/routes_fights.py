@@ -1,9 +1,8 @@
 """What a pac of `routes` does about the enemies that it can see."""
 
-from sim import Constant, Record
+from sim import Constant, Record, jit
 from sim.pacman import DEAD, NOWHERE, beats, counter, speed_up, switch
 
-from .compiled import jit
 from .routes_search import add_around
 
 FIGHT_CONSTANTS = {

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from sim import Constant, Record, record
+from sim import Constant, Record, jit, record
 from sim.pacman import DEAD, MAX_CELLS, NOWHERE
-
-from .compiled import jit
 
 MAX_DEPTH = 24
 FORBIDDEN = 1000.0  # a penalty and not a bar, so that some route is always found

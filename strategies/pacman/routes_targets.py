@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from sim import Constant, Record, record
+from sim import Constant, Record, jit, record
 from sim.pacman import DEAD, FAR, MAX_CELLS, NOWHERE
-
-from .compiled import jit
 
 TARGET_CONSTANTS = {
     "assign_supers": Constant(True, help="Send the nearest pac for each super pellet"),

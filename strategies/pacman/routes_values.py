@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sim import Constant, Record, record
+from sim import Constant, Record, jit, record
 from sim.pacman import DEAD, MAX_CELLS, MAX_PACS, NOWHERE, PELLET, SUPER_PELLET, UNSEEN
 
-from .compiled import jit
 from .doubts import doubt_corridors, doubt_track
 
 VALUE_CONSTANTS = {

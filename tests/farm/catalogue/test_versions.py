@@ -3,9 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from farm import InputError
+import strategies
+from farm import Farm, InputError
 from farm.code.cache import Unit, build
+from farm.code.neighbours import freeze_python
 from farm.system.machine import cache_folder
+from strategies import REWORDED
 
 PLAIN = "def act(view, memory, constants, action):\n    action.stride = {}\n"
 COMPILED = "from numba import njit\n{}\n@njit\n" + PLAIN
@@ -50,6 +53,28 @@ def test_an_edit_to_the_game_is_played_at_once_in_a_new_pool(toy, cli):
     assert "new pool" in after.err
     [note] = cli("ratings", "race", "--json").json["notes"]
     assert cli("ratings", "race", *note.split()[-2:]).code == 0
+
+
+def test_a_name_in_the_users_own_sim_wins_over_a_new_one_in_ours(toy, farm):
+    write("sim.py", "from sim import bit_count\ndef members(word):\n    return bit_count(word)\n")
+    write("bot.py", "from sim import members\n" + PLAIN.format("members(7)"))
+    assert strides(farm, "bot.py", "bot.py") == [3, 3]
+
+
+def test_a_reworded_bot_keeps_its_version_only_where_it_is_stored(toy, farm, monkeypatch):
+    before = freeze_python(Path("runner.py")).hash
+    even = farm.add("race", "even").hash
+    write("runner.py", Path("runner.py").read_text() + "# reworded\n")
+    monkeypatch.setitem(REWORDED, freeze_python(Path("runner.py")).hash[:16], before[:16])
+    assert farm.add("race", "even").hash == even
+    assert not farm.diff("race", "even", "fast").source
+    with Farm("other.db", quiet=True) as other:
+        assert other.add("race", "even").hash != even
+
+
+def test_the_list_of_reworded_bots_names_todays_files():
+    files = Path(strategies.__file__).parent.glob("*/*.py")
+    assert REWORDED.keys() <= {freeze_python(file).hash[:16] for file in files}
 
 
 def test_a_bot_may_have_its_own_sim_db_and_data_file(toy, farm):
