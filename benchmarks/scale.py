@@ -66,7 +66,7 @@ class Dormitory:
         self.size, self.sleepers = size, [Sleeper(number, mean_seconds) for number in range(size)]
         self.opened, self.closed = time.perf_counter(), 0.0
 
-    def hands(self) -> Sequence[Sleeper]:
+    def handles(self) -> Sequence[Sleeper]:
         return self.sleepers
 
     def close(self) -> None:

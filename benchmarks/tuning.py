@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import Row
 from benchmarks._hills import FAMILIES, Problem, farm_tuner, fixed_spsa, games_for
-from farm.output.result import Table
+from farm.output.result import TextTable
 from farm.stats.duel import Duel
 from farm.stats.spsa import Spsa
 
@@ -94,7 +94,7 @@ def rows() -> Iterator[Row]:
         yield Row(work, mean, "of its games", target, peer, 1, lower_is_better=True, note=note)
 
 
-def tables() -> Iterator[Table]:
+def tables() -> Iterator[TextTable]:
     cases = [("duel", games) for games in OUR_GAMES] + [("averaged SPSA", 5000)]
     cases += [(peer, games) for peer, (_, budgets) in PEERS.items() for games in budgets]
     lines = []
@@ -103,7 +103,7 @@ def tables() -> Iterator[Table]:
         shares = [f" ({share(name, size, games):.2f})" if name in PEERS else "" for size in SIZES]
         lines.append([name, f"{games:,}", *map(str.__add__, regrets, shares)])
     title = "Regret in Elo by number of constants (and our share of that tuner's games for it)"
-    yield Table(title, ["tuner", "games", *map(str, SIZES)], lines)
+    yield TextTable(title, ["tuner", "games", *map(str, SIZES)], lines)
     harder = {
         "bell, 4 constants, 2,000 games": (4, 2000, ("bell",)),
         "bell, 8 constants, 10,000 games": (8, 10_000, ("bell",)),
@@ -111,7 +111,7 @@ def tables() -> Iterator[Table]:
     }
     names = ["duel", "averaged SPSA", "fixed SPSA"]
     lines = [[case, *(f"{regret(name, *how):.2f}" for name in names)] for case, how in harder.items()]
-    yield Table("Harder families", ["", *names], lines)
+    yield TextTable("Harder families", ["", *names], lines)
 
 
 if __name__ == "__main__":

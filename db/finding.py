@@ -18,7 +18,7 @@ others = seats.alias("others")
 
 
 @dataclass(frozen=True)
-class Scope:
+class MatchFilter:
     """The matches to look among; each part that is given narrows it."""
 
     game: str | None = None
@@ -46,7 +46,7 @@ def _with_rounds(query: Select) -> Select:
     )
 
 
-def _seats(connection: Connection, scope: Scope, *columns: Any, with_rounds: bool = False) -> Select:
+def _seats(connection: Connection, scope: MatchFilter, *columns: Any, with_rounds: bool = False) -> Select:
     query, first, last = select(*columns), scope.after + 1, scope.until or last_match_id(connection)
     by_game = scope.game is not None and scope.version_id is None and scope.run_id is None
     if scope.run_id is not None:
@@ -68,28 +68,28 @@ def _seats(connection: Connection, scope: Scope, *columns: Any, with_rounds: boo
     return query.where(seats.c.match_id.between(first, last))
 
 
-def _newest(connection: Connection, scope: Scope, limit: int, *conditions: Any) -> list[int]:
+def _newest(connection: Connection, scope: MatchFilter, limit: int, *conditions: Any) -> list[int]:
     query = _seats(connection, scope, seats.c.match_id).where(*conditions).distinct()
     return list(connection.scalars(query.order_by(seats.c.match_id.desc()).limit(limit)))
 
 
-def latest(connection: Connection, scope: Scope, limit: int) -> list[int]:
+def latest(connection: Connection, scope: MatchFilter, limit: int) -> list[int]:
     return _newest(connection, scope, limit)
 
 
-def faults(connection: Connection, scope: Scope, limit: int) -> list[int]:
+def faults(connection: Connection, scope: MatchFilter, limit: int) -> list[int]:
     """The newest matches with a fault: of the scope's version if it has one, or else of anybody."""
     own = [seats.c.status != VOID] if scope.version_id is not None else []
     return _newest(connection, scope, limit, seats.c.status != OK, *own)
 
 
-def _losses(connection: Connection, scope: Scope) -> Select:
+def _losses(connection: Connection, scope: MatchFilter) -> Select:
     """Losses that were played out. A fault's margin says nothing, and faults have a list of their own."""
     columns = seats.c.version_id, seats.c.match_id, _margin().label("margin")
     return _seats(connection, scope, *columns).where(seats.c.rank > 0, seats.c.status == OK)
 
 
-def worst_losses(connection: Connection, scope: Scope, limit: int) -> Sequence[Row]:
+def worst_losses(connection: Connection, scope: MatchFilter, limit: int) -> Sequence[Row]:
     """The scope's version's, worst first. A match comes twice if the version lost it in two seats."""
     query = _losses(connection, scope).order_by("margin", seats.c.match_id.desc())
     return connection.execute(query.limit(limit)).all()
@@ -100,7 +100,7 @@ def worst_losses_of_all(connection: Connection, after: int, limit: int) -> Itera
     listed = select(versions.c.id).where(versions.c.trial == False)  # noqa: E712
 
     def between(connection: Connection, first: int, last: int) -> Sequence[Row]:
-        scope = Scope(after=first - 1, until=last)
+        scope = MatchFilter(after=first - 1, until=last)
         losses = _losses(connection, scope).where(seats.c.version_id.in_(listed)).subquery()
         order = losses.c.margin, losses.c.match_id.desc()
         place = func.row_number().over(partition_by=losses.c.version_id, order_by=order)
@@ -113,11 +113,15 @@ def worst_losses_of_all(connection: Connection, after: int, limit: int) -> Itera
 def all_faults(connection: Connection, after: int) -> Sequence[Row]:
     """Every faulted seat, oldest first, with its run."""
     columns = seats.c.match_id, seats.c.version_id, seats.c.status, rounds.c.run_id
-    query = _seats(connection, Scope(after=after), *columns, with_rounds=True).where(seats.c.status != OK)
+    query = _seats(connection, MatchFilter(after=after), *columns, with_rounds=True).where(
+        seats.c.status != OK
+    )
     return connection.execute(query.order_by(seats.c.match_id)).all()
 
 
-def margins_by_seed(connection: Connection, scope: Scope, rival_id: int, limit: int | None) -> Sequence[Row]:
+def margins_by_seed(
+    connection: Connection, scope: MatchFilter, rival_id: int, limit: int | None
+) -> Sequence[Row]:
     """The version's newest margins, each with what makes two comparable: the pool, the seed and the company.
 
     `company` stands for the set of versions at the table other than this one and its rival.

@@ -14,7 +14,7 @@ Columns: TypeAlias = dict[str, tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
-class Scope:
+class RoundFilter:
     """Which rounds to read."""
 
     pool_ids: Collection[int]
@@ -23,7 +23,7 @@ class Scope:
     without_purposes: Collection[str] = ()
 
 
-def read(connection: Connection, scope: Scope) -> Iterator[tuple[Columns, Columns, Columns]]:
+def read(connection: Connection, scope: RoundFilter) -> Iterator[tuple[Columns, Columns, Columns]]:
     """Some of the scope's rounds, with the matches and seats from their first to their last, oldest first.
 
     Where two runs played at once, those matches and seats include some of the other run's.

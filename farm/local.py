@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from db.database import MEMORY
-from farm.arena.simulator import SimulatorArena
 from farm.catalogue.catalogue import Spec
+from farm.errors import InputError
+from farm.games.simulated import SimulatedGame
 from farm.model.batch import Terms
 from farm.model.versions import Version
 from farm.runner.workspace import Workspace
@@ -30,8 +31,10 @@ class Local:
         farm = Workspace(MEMORY, folder, quiet=True)
         self.catalogue = farm.catalogue(game)
         self.pool = self.catalogue.game.pool(preset, options)
-        self.arena = SimulatorArena(
-            self.pool.game, Terms("", str(farm.folder), memory_allowance(), show_output=True)
+        if not isinstance(self.pool.game, SimulatedGame):
+            raise InputError(f"{game} has no numba simulator, so it cannot be played here; use Farm")
+        self.arena = self.pool.game.open_arena(
+            Terms("", str(farm.folder), memory_allowance(), show_output=True)
         )
         self.table = self.arena.table
         self._versions: dict[Spec, Version] = {}

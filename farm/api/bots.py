@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from farm.catalogue.catalogue import Catalogue, Spec
-from farm.catalogue.games import load_game
 from farm.catalogue.lineage import difference, version_row
 from farm.catalogue.listings import Difference, Done, GameList, GameRow, VersionDetails, VersionList
 from farm.code.cache import Unit, build
-from farm.code.rewrite import with_defaults
 from farm.errors import InputError
+from farm.games.kinds import load_game
 from farm.model.frozen import Code
-from farm.model.games import constants_from_json, defaults
-from farm.model.versions import Version, changes, split_overrides
-from farm.programs import bots as programs
+from farm.model.games import defaults
+from farm.model.versions import Version, split_overrides
+from farm.programs import freezing
+from farm.programs.builds import listing
 from farm.runner.workspace import Workspace
 from sim.constants import Constant
 
@@ -72,13 +72,15 @@ def add(
         if (cmd is None and (build or not stem)) or (version and not stem):
             raise InputError("give a bot as VERSION, its file, or as --cmd, the command that runs it")
         if path and cmd is None:
-            code = programs.freeze_source(path, game, catalogue.config, files, constants)
+            code = freezing.freeze_source(path, game, catalogue.config, files, constants)
         else:
-            code = programs.freeze_command(
+            code = freezing.freeze_command(
                 cmd or "", farm.folder, [path, *files] if path else files, build, constants
             )
-        declared, stem = constants_from_json((code.recipe or {})["constants"]), Path(code.entry).stem or "bot"
-        version = Version(code, declared, defaults(declared), "", stem if code.entry else name or stem)
+        stem = Path(code.entry).stem or "bot"
+        version = Version(
+            code, code.declared, defaults(code.declared), "", stem if code.entry else name or stem
+        )
     [found] = catalogue.resolve([version])
     if name is None and label is None and stem:
         name = _free_name(catalogue, found, stem)
@@ -91,7 +93,7 @@ def add(
     catalogue.amend(found, retired=False, **({"note": note} if note else {}))
     message = f"{found.name} is version {found.hash[:8]}" + (f", and {label} now means it." if label else ".")
     if cmd is not None:
-        message += f" Frozen with it: {programs.listing(list(found.code.files))}."
+        message += f" Frozen with it: {listing(list(found.code.files))}."
     return Done(message=message, version=found.name, hash=found.hash)
 
 
@@ -100,8 +102,8 @@ def _free_name(catalogue: Catalogue, version: Version, stem: str) -> str | None:
     if "@" not in version.name:
         return None
     stem = "".join(letter if letter.isalnum() else "_" for letter in stem)[:50]
-    with catalogue.shelf() as shelf:
-        taken = {*shelf.names, *catalogue.declared_bots}
+    with catalogue.registry() as registry:
+        taken = {*registry.names, *catalogue.declared_bots}
     return next(
         name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken
     )
@@ -119,17 +121,17 @@ def retire(farm: Workspace, game: str, *versions: Spec) -> Done:
 def versions(farm: Workspace, game: str) -> VersionList:
     catalogue = farm.catalogue(game)
     catalogue.resolve(list(catalogue.declared_bots), playable=False)
-    with catalogue.shelf() as shelf:
-        return VersionList(versions=[version_row(shelf, version_id) for version_id in shelf.rows])
+    with catalogue.registry() as registry:
+        return VersionList(versions=[version_row(registry, version_id) for version_id in registry.rows])
 
 
 def show(farm: Workspace, game: str, version: Spec) -> VersionDetails:
     catalogue = farm.catalogue(game)
     [found] = catalogue.resolve([version], playable=False)
     version_id = catalogue.save(found)
-    with catalogue.shelf() as shelf:
-        row = version_row(shelf, version_id)
-    command = (found.code.recipe or {}).get("run")
+    with catalogue.registry() as registry:
+        row = version_row(registry, version_id)
+    command = found.code.commands.get("run")
     content = {"constants": dict(found.constants), "declared": dict(found.declared)}
     return VersionDetails(**vars(row), files=list(found.code.files), command=command, **content)  # type: ignore[arg-type]
 
@@ -142,19 +144,10 @@ def export(farm: Workspace, game: str, version: Spec, folder: str | os.PathLike)
     """Writes a version's files, with its constants in place."""
     catalogue = farm.catalogue(game)
     [found] = catalogue.resolve([version], playable=False)
-    code = _source_with_constants(found)
+    code = found.code.with_constants(defaults(found.declared), found.constants)
     write_new(code, farm.folder / folder)
     paths = [os.path.join(folder, path) for path in code.files]
     return Done(message=f"Wrote {', '.join(paths)}.", version=found.name, hash=found.hash, files=paths)
-
-
-def _source_with_constants(version: Version) -> Code:
-    changed = changes(defaults(version.declared), version.constants)
-    if not changed:
-        return version.code
-    if version.code.recipe is not None:
-        return programs.with_constants(version.code, version.constants)
-    return with_defaults(version.code, defaults(version.declared), changed)
 
 
 def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:

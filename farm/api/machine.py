@@ -121,10 +121,10 @@ def _load_workers(farm: Workspace) -> int:
     fleet = LINK.fleet(Terms("up", str(farm.folder), 0), None, None, usable_cores())
     try:
         deadline = time.monotonic() + LOADING_SECONDS
-        while not 0 < len(fleet.hands()) == fleet.size:
+        while not 0 < len(fleet.handles()) == fleet.size:
             if time.monotonic() > deadline:
                 raise FarmError(
-                    f"only {len(fleet.hands())} of {fleet.size} workers started in {LOADING_SECONDS} s"
+                    f"only {len(fleet.handles())} of {fleet.size} workers started in {LOADING_SECONDS} s"
                 )
             time.sleep(0.05)
         return fleet.size

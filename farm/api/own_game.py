@@ -11,7 +11,6 @@ from farm import starter
 from farm.api.bots import write_new
 from farm.catalogue.catalogue import Spec
 from farm.catalogue.listings import Done
-from farm.code.cache import Unit, build
 from farm.errors import InputError
 from farm.model.config import FILE
 from farm.model.frozen import Code
@@ -72,15 +71,14 @@ def check(
     from farm.check.examination import Examination
 
     setup = Setup(farm, game, settings, watched=True)
-    catalogue, games, simulator = setup.catalogue, setup.games(games, CHECK_GAMES), setup.game.simulator
+    catalogue = setup.catalogue
+    games = setup.games(games, CHECK_GAMES)
     specs = [*(versions or catalogue.declared_bots or catalogue.active())]
     tried = list({version.hash: version for version in catalogue.resolve(specs, playable=False)}.values())
     if not tried:
         raise InputError(f"{game} has no bots to check it with; name one: farm check {game} VERSION")
     catalogue.check_playable(tried)
-    if simulator:
-        bots = [None, *(one.code for one in tried if one.code.recipe is None)]
-        build([Unit(), *(Unit(simulator, bot, checked=True) for bot in bots)], say=farm.progress.say)
+    setup.game.compile([one.code for one in tried], farm.progress.say, checked=True)
     terms, seed = replace(setup.terms(), checked=True), settings.get("seed")
     allowance = terms.allowance(setup.game)
     farm.progress.say(

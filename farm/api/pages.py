@@ -10,7 +10,7 @@ from db.database import MEMORY, now
 from farm.api.replays import check_target, write_page
 from farm.catalogue.listings import Done
 from farm.errors import FarmError, InputError
-from farm.replay.script import Script
+from farm.replay.request import ReplayRequest
 from farm.runner.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -40,13 +40,13 @@ def report(
     with database.read() as connection:
         site = Site(connection, summaries)
         wanted = list(dict.fromkeys([*asked, *islice(_worst_losses(site), losses)]))
-        scripts = [Script.load(connection, match) for match in wanted]
-        rows = site.shelves.matches(wanted)
+        requests = [ReplayRequest.load(connection, match) for match in wanted]
+        rows = site.registries.matches(wanted)
     films, notes = {}, []
-    for script, row in zip(scripts, rows, strict=True):
+    for request, row in zip(requests, rows, strict=True):
         farm.progress.say(f"Playing match {row.match} again.")
         try:
-            replay, films[row.match] = replay_page(script, row, farm.folder)
+            replay, films[row.match] = replay_page(request, row, farm.folder)
             notes += [f"Match {row.match}: {replay.notes[0]}"] if replay.differences else []
         except FarmError as error:
             if row.match in asked:
@@ -71,7 +71,7 @@ def _worst_losses(site: "Site") -> Iterator[int]:
     in_turn = chain.from_iterable(zip_longest(*(losses[one] for one in sorted(losses, reverse=True))))
     for match in dict.fromkeys(match for _, match in filter(None, in_turn)):
         with contextlib.suppress(InputError):
-            Script.load(site.connection, match).check_replayable()
+            ReplayRequest.load(site.connection, match).check_replayable()
             yield match
 
 

@@ -10,8 +10,8 @@ from farm.catalogue.catalogue import Spec
 from farm.code.neighbours import freeze_python
 from farm.errors import InputError
 from farm.experiments.play import Play
-from farm.replay.finder import MatchList, MatchRow, Shelves, Show, find
-from farm.replay.script import Script
+from farm.replay.finder import MatchList, MatchRow, Registries, Show, find
+from farm.replay.request import ReplayRequest
 from farm.replay.watching import Replay
 from farm.runner.settings import Settings, check
 from farm.runner.setup import Setup
@@ -32,7 +32,7 @@ def matches(
     """Stored matches: the latest, a version's worst losses, its faults, or its differences from `against`."""
     own, other = (_stored_name(farm, game, spec) if spec else None for spec in (version, against))
     with farm.database_to_read.read() as connection:
-        found = find(Shelves(connection), game, own, show, other, run, limit)
+        found = find(Registries(connection), game, own, show, other, run, limit)
     hints = [f"To watch one: farm replay {one.match}{farm.database_option}" for one in found.matches[:1]]
     return replace(found, notes=found.notes + hints)
 
@@ -54,49 +54,51 @@ def replay(
 ) -> Replay:
     """Plays a stored match again, checks it, and writes its page; by default to replay-MATCH.html.
 
-    With `seats`, those versions take those seats in a new unrated match on the same seed, and that is shown.
+    With `seats`, those versions replayed those seats in a new unrated match on the same seed, and that is shown.
     `drawing` is a file whose `draw` stands in for the game's.
     """
     check({"timeout": timeout})
-    script, row = _load(farm, match)
-    referee = script.pool.game.referee
+    request, row = _load(farm, match)
+    referee = request.pool.game.has_referee
     target = check_target(farm, path, LOGS if referee else PAGES) if path is not None else None
     if drawing is not None and not (farm.folder / drawing).is_file():
         raise InputError(f"there is no file {drawing}")
     if seats:
-        match = _rematch(farm, script, seats, timeout)
-        script, row = _load(farm, match)
+        match = _rematch(farm, request, seats, timeout)
+        request, row = _load(farm, match)
     if referee:
         from farm.replay.viewer import view
 
-        log = view(script.stored.logs.get(0), row.game, farm.config, row.seed, match, target)
+        log = view(request.stored.logs.get(0), row.game, farm.config, row.seed, match, target)
         return Replay.of(row, path=os.fspath(log))
     from farm.pages.markup import document
     from farm.pages.replays import replay_page
 
     code = freeze_python(farm.folder / drawing) if drawing else None
     found, page = replay_page(
-        replace(script, drawing=code, timeout=timeout or script.timeout), row, farm.folder
+        replace(request, drawing=code, timeout=timeout or request.timeout), row, farm.folder
     )
     return replace(found, path=write_page(farm, path or f"replay-{match}.html", document([page])))
 
 
-def _load(farm: Workspace, match: int) -> tuple[Script, MatchRow]:
+def _load(farm: Workspace, match: int) -> tuple[ReplayRequest, MatchRow]:
     with farm.database_to_read.read() as connection:
-        return Script.load(connection, match), Shelves(connection).matches([match])[0]
+        return ReplayRequest.load(connection, match), Registries(connection).matches([match])[0]
 
 
-def _rematch(farm: Workspace, script: Script, seats: Mapping[int, Spec], timeout: float | None) -> int:
-    script.check_playable()
-    assert script.seed is not None
-    if absent := seats.keys() - range(len(script.versions)):
+def _rematch(
+    farm: Workspace, request: ReplayRequest, seats: Mapping[int, Spec], timeout: float | None
+) -> int:
+    request.check_playable()
+    assert request.seed is not None
+    if absent := seats.keys() - range(len(request.versions)):
         raise InputError(
-            f"match {script.match} has no seat {absent.pop()}; its seats are 0 to {len(script.versions) - 1}"
+            f"match {request.match} has no seat {absent.pop()}; its seats are 0 to {len(request.versions) - 1}"
         )
-    settings: Settings = {"timeout": timeout or script.timeout}
-    setup = Setup(farm, script.pool, settings, watched=True)
-    seated = setup.catalogue.resolve([seats.get(seat, one) for seat, one in enumerate(script.versions)])
-    played = setup.run(Play(pool=script.pool, games=1, versions=seated, game_seed=script.seed))
+    settings: Settings = {"timeout": timeout or request.timeout}
+    setup = Setup(farm, request.pool, settings, watched=True)
+    seated = setup.catalogue.resolve([seats.get(seat, one) for seat, one in enumerate(request.versions)])
+    played = setup.run(Play(pool=request.pool, games=1, versions=seated, game_seed=request.seed))
     with farm.database.read() as connection:
         return queries.of_run(connection, played.run, 0, 1)[0].match_id
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from db import versions as queries
-from db.histories import Scope
+from db.histories import RoundFilter
 from farm.errors import InputError, unknown
 from farm.histories.writers import FORMATS, Export
 from farm.model.seeds import Purpose
@@ -78,7 +78,7 @@ def _export(
             if row.game != game:
                 raise InputError(f"run {run} is of {row.game}, not {game}; `farm runs` lists the runs")
             chosen = chosen or ([row.pool_id] if rated else None)
-        scope = Scope(
+        scope = RoundFilter(
             chosen or [pool.id for pool in pools if pool.game == game],
             run,
             without_kinds=["play"] if run is None else [],

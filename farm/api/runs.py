@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from db import runs as queries
 from farm.catalogue.listings import Done
-from farm.code.cache import Unit, build
 from farm.errors import FarmError, InputError
 from farm.experiments.base import experiment_class
 from farm.output.conclusion import Conclusion
@@ -73,9 +72,7 @@ def resume(farm: Workspace, run: int | None = None, **settings: Unpack[Settings]
     setup.budget = row.seconds + setup.budget if setup.budget else row.arguments["seconds"]
     game, versions = setup.game, arguments.versions_in(experiment)
     same_versions = [one.hash for one in setup.catalogue.resolve(versions)] == [one.hash for one in versions]
-    if not same_versions or (
-        game.module and str(build([Unit(game.module)])[0].declared["RULES"]) != game.rules
-    ):
+    if not same_versions or game.rules_here() != game.rules:
         raise InputError(
             f"run {row.id} was begun by a release in which {game.name} or its helpers differ; start a new run"
         )

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from db import outcomes
 from farm.catalogue.catalogue import Spec
-from farm.catalogue.store import Shelf
+from farm.catalogue.store import Registry
 from farm.errors import InputError
 from farm.experiments.tournament import Tournament
 from farm.ratings.breakdown import break_down
@@ -87,13 +87,13 @@ def ratings(
     """Elo over all the stored matches of one pool, or over those whose facts are as `where` says."""
     pool_id, notes = farm.find_pool(game, preset, options, rules)
     with farm.database_to_read.read() as connection:
-        shelf = Shelf(connection, game)
+        registry = Registry(connection, game)
         played = outcomes.read(connection, pool_id) if pool_id else outcomes.Outcomes.empty()
-        named = {shelf.name(shelf.find(name)): elo for name, elo in (anchors or {}).items()}
+        named = {registry.name(registry.find(name)): elo for name, elo in (anchors or {}).items()}
         standings = (
-            break_down(connection, shelf, played, _checked(named), where, split, of, means)
+            break_down(connection, registry, played, _checked(named), where, split, of, means)
             if where or split or of or means
-            else pool_standings(played, shelf.name, _checked(named))
+            else pool_standings(played, registry.name, _checked(named))
         )
     return replace(standings, notes=[*standings.notes, *notes])
 

@@ -71,7 +71,7 @@ def _tunable(plan: Plan) -> list[Range]:
 
 def _stay(plan: Plan) -> int:
     """The duels that pay for building a pair of points; a power of two, so that noise seldom changes it."""
-    building = 2 * plan.setup.build_seconds(plan.start)
+    building = 2 * plan.start.code.build_seconds(plan.start.constants)
     if not building:
         return 1
     with plan.setup.scratch() as session:

@@ -6,11 +6,11 @@ import re
 import time
 from collections.abc import Sequence
 
-from farm.arena.reports import Report, Unreadable
-from farm.arena.wire import House, ProgramWire
+from farm.arena.referee_output import RefereeResult, Unreadable
+from farm.arena.wire import ProgramWire, RunLimits
 from farm.model.batch import Entrant
 from farm.system.child import KEPT_HEAD, WATCH_SECONDS, Child
-from farm.system.family import Family
+from farm.system.process_tree import ProcessTree
 from farm.system.processes import ending
 from sim.results import Fault, Status
 
@@ -18,14 +18,14 @@ ORDER = re.compile(r"###(?:(Input|Error) (\d)\b ?(.*)|(Output) (\d) (\d{1,6})|(E
 
 
 class Relay:
-    def __init__(self, referee: Child, house: House, limit: float, entrants: Sequence[Entrant]) -> None:
+    def __init__(self, referee: Child, limits: RunLimits, limit: float, entrants: Sequence[Entrant]) -> None:
         self._referee, self._limit, self._entrants = referee, limit, entrants
-        self._wires = [ProgramWire(house, Family(), seat) for seat in range(len(entrants))]
+        self._wires = [ProgramWire(limits, ProcessTree(), seat) for seat in range(len(entrants))]
         self._faults: dict[int, tuple[Status, str]] = {}
         self._deadline = time.monotonic() + limit
         self._transcript = bytearray()
 
-    def play(self, seed: int | None) -> tuple[Report, dict[int, tuple[Status, str]]]:
+    def play(self, seed: int | None) -> tuple[RefereeResult, dict[int, tuple[Status, str]]]:
         """The result, and the seats' faults. The referee's output is left holding all that it said."""
         with contextlib.ExitStack() as started:
             for wire in self._wires:
@@ -34,15 +34,15 @@ class Relay:
                 places = self._carry(seed)
             finally:
                 self._referee.output[:0] = self._transcript
-        report = Report.by_rank(places, [seat in self._faults for seat in range(len(places))])
+        result = RefereeResult.by_rank(places, [seat in self._faults for seat in range(len(places))])
         for seat, wire in enumerate(self._wires):
-            report.of_match |= wire.remarks.told.of_match
-            report.by_seat[seat] = wire.remarks.told.of_seat
+            result.of_match |= wire.remarks.told.of_match
+            result.by_seat[seat] = wire.remarks.told.of_seat
         faults = {
             seat: (status, self._wires[seat].remarks.after(why))
             for seat, (status, why) in self._faults.items()
         }
-        return report, faults
+        return result, faults
 
     def _carry(self, seed: int | None) -> list[int]:
         seats, seat, pending = range(len(self._wires)), 0, [""] * len(self._wires)

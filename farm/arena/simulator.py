@@ -1,13 +1,12 @@
-"""Arenas play matches in this process: on a simulator, or through a referee."""
+"""Matches on a numba simulator."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from types import ModuleType
-from typing import Protocol
 
 import numpy as np
 
-from farm.arena.guests import Host
+from farm.arena.program_seats import ProgramSeats
 from farm.code import builder
 from farm.code.cache import Built, Unit, build
 from farm.code.complaints import as_written
@@ -22,46 +21,22 @@ from sim.results import Results
 from sim.table import Player, Table
 
 
-class Arena(Protocol):
-    def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
-        """Builds and loads whatever the entrants need. No bot is charged for this time."""
-
-    def play(
-        self,
-        options: Mapping[str, Value],
-        entrants: Sequence[Entrant],
-        seeds: np.ndarray,
-        seating: np.ndarray,
-        results: Results,
-    ) -> None:
-        """Fills in the results, keeping the beacon on the current match. A seat with a fault already sits out."""
-
-
-def open_arena(game: Game, terms: Terms, beacon: np.ndarray | None = None) -> Arena:
-    if game.referee:
-        from farm.arena.referee import RefereeArena
-
-        return RefereeArena(game, terms, beacon)
-    return SimulatorArena(game, terms, beacon, terms.checked)
-
-
 class SimulatorArena:
     def __init__(
-        self, game: Game, terms: Terms, beacon: np.ndarray | None = None, checked: bool = False
+        self, game: Game, simulator: str | Code, terms: Terms, beacon: np.ndarray | None = None
     ) -> None:
-        assert game.simulator is not None
-        self.game, self.terms, self.checked = game, terms, checked
-        units = [Unit(game.simulator, checked=checked), Unit()]
+        self.game, self.simulator, self.terms = game, simulator, terms
+        units = [Unit(simulator, checked=terms.checked), Unit()]
         of_game, of_loop = map(_load, units, build(units))
-        self.module: ModuleType = builder.import_game(game.simulator)
+        self.module: ModuleType = builder.import_game(simulator)
         self.table = Table(self.module, of_game, of_loop, beacon)
         self._bots: dict[str, Compiled | Guest] = {}
-        self._host = Host(game, self.module, terms, self.table.beacon)
+        self._programs = ProgramSeats(game, self.module, terms, self.table.beacon)
 
     def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
         for code, constants in entrants:
-            if code.recipe is not None:
-                self._bots[code.hash] = self._host.guest(code, constants)
+            if not code.in_process:
+                self._bots[code.hash] = self._programs.guest(code, constants)
             elif code.hash not in self._bots:
                 self._bots[code.hash] = self._bot(code)
 
@@ -74,14 +49,14 @@ class SimulatorArena:
         results: Results,
     ) -> None:
         players = [Player(self._bots[code.hash], constants) for code, constants in entrants]
-        has_programs = any(code.recipe is not None for code, _ in entrants)
-        with self._host.hosting(options, results) if has_programs else nullcontext():
+        has_programs = any(not code.in_process for code, _ in entrants)
+        with self._programs.seating_programs(options, results) if has_programs else nullcontext():
             self.table.play(options, players, seeds, seating, results)
         for causes in results.causes.values():
             causes.update({seat: as_written(cause) for seat, cause in causes.items()})
 
     def _bot(self, code: Code) -> Compiled | Guest:
-        unit = Unit(self.game.simulator, code, self.checked)
+        unit = Unit(self.simulator, code, self.terms.checked)
         [built] = build([unit])
         if not built.jitted:
             return PlainBot(Loader(code).fresh)

@@ -1,4 +1,4 @@
-"""Watches a player process, and turns its death, hang or gluttony into a fault of the right seat."""
+"""Matches run in a child process. If it crashes, hangs or runs out of memory, the acting seat is blamed."""
 
 import mmap
 import multiprocessing
@@ -14,7 +14,7 @@ from typing import cast
 import numpy as np
 import psutil
 
-from farm.arena.player import PREPARING, Player, serve
+from farm.arena.batch_runner import PREPARING, BatchRunner, serve
 from farm.errors import FarmError
 from farm.model.batch import Batch, Lost, Reply, Terms
 from farm.model.games import Game
@@ -25,7 +25,7 @@ QUICKEST_LOOK, USUAL_LOOK = 0.04, 0.12  # seconds; each look takes a little from
 LOOKS_AN_ALLOWANCE = 50
 LONGEST_LOOK = 0.5  # a longer gap means that the machine stood still, which is no bot's fault
 FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP)
-SECOND_CHANCES = 2  # for a match whose player is killed by one of those signals
+SECOND_CHANCES = 2  # for a match whose process is killed by one of those signals
 LOADING_TRIES = 3
 
 
@@ -51,13 +51,13 @@ class Supervisor:
     def __init__(self, terms: Terms, wanted: Callable[[], bool] = lambda: True) -> None:
         self.terms, self.wanted = terms, wanted
         self.beacon = np.frombuffer(mmap.mmap(-1, BEACON.itemsize), BEACON)
-        self.player = Player(self.beacon)
+        self.runner = BatchRunner(self.beacon)
         self._child: _Child | None = None
 
     def play(self, batch: Batch) -> Reply:
         """Plays every match. After a mishap, the matches before it are played again: they were lost with it."""
-        self.player.received.update(batch.parcel)
-        if not self.player.received.keys() >= {batch.game, *(key for key, _ in batch.entrants)}:
+        self.runner.received.update(batch.parcel)
+        if not self.runner.received.keys() >= {batch.game, *(key for key, _ in batch.entrants)}:
             raise Lost
         started, whole = time.perf_counter(), Results.empty(*batch.seating.shape)
         parts: list[Results] = []
@@ -100,7 +100,7 @@ class Supervisor:
         child = self._child = self._child or self._fork()
         try:
             child.connection.send((batch, known))
-            mishap = self._watch(child, cast(Game, self.player.received[batch.game]))
+            mishap = self._watch(child, cast(Game, self.runner.received[batch.game]))
             reply = mishap or child.connection.recv()
         except (EOFError, OSError):
             match, seat = self.beacon.item(0)
@@ -154,7 +154,7 @@ class Supervisor:
         ours, theirs = multiprocessing.Pipe()
         watched, lifeline = os.pipe()
         if (pid := os.fork()) == 0:
-            serve(self.player, theirs, watched, self.terms.show_output)
+            serve(self.runner, theirs, watched, self.terms.show_output)
         theirs.close()
         os.close(watched)
         return _Child(psutil.Process(pid), ours, lifeline)

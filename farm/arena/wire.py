@@ -14,12 +14,12 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from farm.model.batch import Terms
-from farm.model.frozen import Code
 from farm.programs import builds
+from farm.programs.program import Program
 from farm.system.child import Child, Remarks
 from farm.system.clock import SHORTEST_LOOK, Clock
 from farm.system.commands import parsed
-from farm.system.family import Family, Warden
+from farm.system.process_tree import ProcessTree, Reaper
 from farm.system.processes import ending
 from sim.constants import Value
 from sim.results import Fault, Status
@@ -32,60 +32,59 @@ LAST_WORDS_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
-class House:
+class RunLimits:
     """What all the programs in a batch of matches share."""
 
     terms: Terms
     allowance: float  # seconds, for a match
     startup: float
-    warden: Warden
+    reaper: Reaper
     tcp: bool = False
 
 
 class ProgramWire:
     """A `sim.wire.Wire`. Start-up lasts until the bot first reads its stdin, or has greeted by TCP."""
 
-    def __init__(self, house: House, family: Family, seat: int) -> None:
+    def __init__(self, limits: RunLimits, tree: ProcessTree, seat: int) -> None:
         self.token, self.spent = secrets.token_hex(8), 0.0
-        self.remarks = Remarks(house.terms.show_output)
-        self._house, self._family, self._seat = house, family, seat
+        self.remarks = Remarks(limits.terms.show_output)
+        self._limits, self._tree, self._seat = limits, tree, seat
         self._resources = contextlib.ExitStack()
         self._copy: BinaryIO | None = None
         self._started = self._timing = False
         self._limit, self._spent_before = 0.0, 0.0
         self._sent = self._heard = 0
         self._weighed = time.monotonic()
-        self._clock = Clock(family)
+        self._clock = Clock(tree)
 
-    def open(self, code: Code, constants: Mapping[str, Value], seed: int) -> None:
-        assert code.recipe
-        house, command = self._house, parsed(code.recipe["run"])
-        values = builds.placeholders(code, constants) | {"{seed}": str(seed >> 33), "{token}": self.token}
-        if house.tcp:
+    def open(self, code: Program, constants: Mapping[str, Value], seed: int) -> None:
+        limits, command = self._limits, parsed(code.run)
+        values = code.placeholders(constants) | {"{seed}": str(seed >> 33), "{token}": self.token}
+        if limits.tcp:
             listener = self._resources.enter_context(socket.create_server((HOST, 0)))
             values |= {"{host}": HOST, "{port}": str(listener.getsockname()[1])}
             if "{port}" not in command.placeholders:
                 command = parsed(" ".join([command.text, *ADDRESS]))
-        if house.terms.inputs:
-            self._copy = self._resources.enter_context(open(input_file(house.terms, self._seat), "wb"))
+        if limits.terms.inputs:
+            self._copy = self._resources.enter_context(open(input_file(limits.terms, self._seat), "wb"))
         arguments, folder = command.arguments(values), builds.built(code, constants).folder
-        variables = builds.environment(code, constants) | {"FARM_SEED": values["{seed}"]}
+        variables = code.environment(constants) | {"FARM_SEED": values["{seed}"]}
         try:
             child = Child(
                 arguments,
                 folder,
-                self._family,
-                house.warden,
+                self._tree,
+                limits.reaper,
                 self.remarks,
                 variables,
-                not house.tcp,
-                house.tcp,
+                not limits.tcp,
+                limits.tcp,
             )
         except OSError as error:
             raise Fault(Status.CRASH, f"{arguments[0]} cannot start: {error.strerror}") from None
         self._child = self._resources.enter_context(child)
-        self._clock, self._timing = Clock(self._family), True
-        if house.tcp:
+        self._clock, self._timing = Clock(self._tree), True
+        if limits.tcp:
             self._wait(lambda: _is_readable(listener), SHORTEST_LOOK / 2)
             connection = listener.accept()[0]
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -96,7 +95,7 @@ class ProgramWire:
         if self._copy:
             self._copy.write(data)
         self._limit, self._spent_before, self._heard = seconds, self.spent, 0
-        self._started |= self._house.tcp
+        self._started |= self._limits.tcp
         self._sent += len(data)
         if self._started:
             self._clock.start()
@@ -107,7 +106,7 @@ class ProgramWire:
         if not self._started and self._sent:
             self._wait(lambda: b"\n" in output or self._has_read(), SHORTEST_LOOK / 2)
             self._started = True
-            self._family.refresh()
+            self._tree.refresh()
             self._clock.start()
         if b"\n" not in output:
             self._wait(lambda: b"\n" in output or self._heard + len(output) > MOST_IN_A_TURN)
@@ -122,7 +121,7 @@ class ProgramWire:
         """Ends the bot, and returns the CPU seconds that it used. `politely` lets it finish a remark."""
         with self._resources:
             deadline = time.monotonic() + LAST_WORDS_SECONDS
-            while politely and self._timing and time.monotonic() < deadline and self._family.wants_a_core():
+            while politely and self._timing and time.monotonic() < deadline and self._tree.wants_a_core():
                 self._child.pump(0.001)
             if self._timing:
                 self._clock.look(answered=True)
@@ -157,15 +156,15 @@ class ProgramWire:
             raise Fault(Status.CRASH, "it closed its output" if exit_code is None else ending(exit_code))
 
     def _judge(self) -> None:
-        house, charged = self._house, self._clock.charged
+        limits, charged = self._limits, self._clock.charged
         if time.monotonic() > self._weighed + WEIGHING_SECONDS:
             self._weighed = time.monotonic()
-            self._family.refresh()
-            if sum(self._family.memory().values()) > house.terms.memory:
-                raise Fault(Status.MEMORY, f"took more than {house.terms.memory >> 20} MB of memory")
+            self._tree.refresh()
+            if sum(self._tree.memory().values()) > limits.terms.memory:
+                raise Fault(Status.MEMORY, f"took more than {limits.terms.memory >> 20} MB of memory")
         if not self._started:
-            if charged > (limit := min(house.startup, house.allowance)):
-                awaited = "connect and greet" if house.tcp else "read its input"
+            if charged > (limit := min(limits.startup, limits.allowance)):
+                awaited = "connect and greet" if limits.tcp else "read its input"
                 raise Fault(
                     Status.TIMEOUT, f"it did not {awaited} within the {limit:g} s allowed for start-up"
                 )
@@ -176,8 +175,8 @@ class ProgramWire:
                 "" if self._clock.cpu > self._limit else "; does it end its answer with a newline, and flush?"
             )
             raise Fault(Status.TIMEOUT, f"no answer within the {1000 * self._limit:,.0f} ms allowed{hint}")
-        if self.spent > house.allowance:
-            raise Fault(Status.TIMEOUT, f"took more than the {house.allowance:g} s allowed for a match")
+        if self.spent > limits.allowance:
+            raise Fault(Status.TIMEOUT, f"took more than the {limits.allowance:g} s allowed for a match")
 
 
 def input_file(terms: Terms, seat: int) -> str:

@@ -13,12 +13,10 @@ from typing import TypeAlias
 from db import versions as queries
 from db.database import Database
 from farm.catalogue import store
-from farm.code.cache import Unit, build
-from farm.code.neighbours import freeze_python
 from farm.errors import InputError, unknown
 from farm.model.config import Config
 from farm.model.frozen import Code
-from farm.model.games import Game, constants_from_json, defaults
+from farm.model.games import Described, Game, Source, defaults
 from farm.model.versions import Version, split_overrides
 from strategies import REWORDED
 
@@ -44,9 +42,9 @@ class Catalogue:
         self.declared_bots = config.games[game.name].bots if game.name in config.games else {}
 
     @contextmanager
-    def shelf(self) -> Iterator[store.Shelf]:
+    def registry(self) -> Iterator[store.Registry]:
         with self.database.read() as connection:
-            yield store.Shelf(connection, self.game.name)
+            yield store.Registry(connection, self.game.name)
 
     def resolve(self, specs: Sequence[Spec], playable: bool = True) -> list[Version]:
         """The versions that names or paths mean, with their overrides. They are stored.
@@ -56,8 +54,8 @@ class Catalogue:
         parts: list[tuple[str | Version, dict[str, str]]] = [
             (spec, {}) if isinstance(spec, Version) else self._split(os.fspath(spec)) for spec in specs
         ]
-        with self.shelf() as shelf:
-            wanted = {base: self._find(base, shelf) for base in dict.fromkeys(base for base, _ in parts)}
+        with self.registry() as registry:
+            wanted = {base: self._find(base, registry) for base in dict.fromkeys(base for base, _ in parts)}
         bases = dict(zip(wanted, self._describe(list(wanted.values()), playable), strict=True))
         versions = [bases[base].but(overrides) for base, overrides in parts]
         if playable:
@@ -69,8 +67,8 @@ class Catalogue:
                     queries.set_name(
                         connection, self.game.name, one.declared_name, store.DECLARED, version_id
                     )
-            shelf = store.Shelf(connection, self.game.name)
-            stored_names = [shelf.name(version_id) for version_id in ids[len(bases) :]]
+            registry = store.Registry(connection, self.game.name)
+            stored_names = [registry.name(version_id) for version_id in ids[len(bases) :]]
         # A version is shown as it was typed, unless that was a path, whose meaning will change, or is long.
         typed = [
             str(spec) if bases[base].label == base and len(str(spec)) <= LONGEST_TYPED else ""
@@ -83,15 +81,13 @@ class Catalogue:
 
     def check_playable(self, versions: Sequence[Version]) -> None:
         """Builds the versions that are processes, and refuses any that this game cannot seat."""
-        for name in (one.name for one in versions if (one.code.recipe or {}).get("imported")):
-            raise InputError(
-                f"{name} was imported without its code, so it is rated but cannot play; if you have it, "
-                f"import the file again with --player {name}=FILE"
-            )
-        if self.game.referee or any(version.code.recipe is not None for version in versions):
-            from farm.programs.bots import check_playable
-
-            check_playable(self.game, versions, self.say, self.config.folder)
+        for version in versions:
+            if not version.code.has_source:
+                raise InputError(
+                    f"{version.name} was imported without its code, so it is rated but cannot play; if you "
+                    f"have it, import the file again with --player {version.name}=FILE"
+                )
+        self.game.check_playable(versions, self.config.folder, self.say)
 
     def save(self, version: Version, run_id: int | None = None) -> int:
         with self.database.write() as connection:
@@ -105,14 +101,14 @@ class Catalogue:
             )
         if name in self.declared_bots and not (version and version.label == name):
             raise InputError(f"{name!r} is one of the game's declared bots; choose another name")
-        with self.shelf() as shelf:
-            self._check_free(shelf, name, version, label)
+        with self.registry() as registry:
+            self._check_free(registry, name, version, label)
 
     def name(self, version: Version, name: str, label: bool = False, run_id: int | None = None) -> Version:
         """Stores the version under a name, which never moves, or a label, which does."""
         self.check_name(name, version, label)
         with self.database.write() as connection:
-            self._check_free(store.Shelf(connection, self.game.name), name, version, label)
+            self._check_free(store.Registry(connection, self.game.name), name, version, label)
             [version_id] = store.save_versions(connection, self.game.name, [version.listed()], run_id)
             if name not in self.declared_bots:
                 queries.set_name(
@@ -128,17 +124,17 @@ class Catalogue:
     def active(self, loaded: Sequence[Version] = ()) -> list[Version]:
         """The versions that have a name or a label, and are not retired; oldest first. `loaded` are not read again."""
         known = {(version.hash, version.name): version for version in loaded}
-        with self.shelf() as shelf:
-            named = sorted({row.version_id for row in shelf.names.values()})
-            rows = [row for row in map(shelf.row, named) if not row.retired]
-            return [known.get((row.hash, shelf.name(row.id))) or shelf.version(row.id) for row in rows]
+        with self.registry() as registry:
+            named = sorted({row.version_id for row in registry.names.values()})
+            rows = [row for row in map(registry.row, named) if not row.retired]
+            return [known.get((row.hash, registry.name(row.id))) or registry.version(row.id) for row in rows]
 
     @staticmethod
-    def _check_free(shelf: store.Shelf, name: str, version: Version | None, label: bool) -> None:
-        taken = shelf.names.get(name)
+    def _check_free(registry: store.Registry, name: str, version: Version | None, label: bool) -> None:
+        taken = registry.names.get(name)
         if taken is None or (label and taken.kind == store.LABEL):
             return
-        holder = shelf.row(taken.version_id).hash
+        holder = registry.row(taken.version_id).hash
         if version is None or holder != version.hash:
             raise InputError(
                 f"the name {name!r} already means other content ({holder[:8]}); choose another name"
@@ -147,20 +143,21 @@ class Catalogue:
     def _split(self, spec: str) -> tuple[str, dict[str, str]]:
         return (spec, {}) if os.path.isfile(self.config.folder / spec) else split_overrides(spec)
 
-    def _find(self, base: str | Version, shelf: store.Shelf) -> _Wanted:
+    def _find(self, base: str | Version, registry: store.Registry) -> _Wanted:
         if isinstance(base, Version):
             return _Wanted(base, base.code)
-        named = shelf.names.get(base)
+        named = registry.names.get(base)
         if base in self.declared_bots and (named is None or named.kind == store.DECLARED):
             file, overrides = split_overrides(self.declared_bots[base])
-            return _Wanted(Path(file), _as_stored(self._freeze(Path(file)), shelf), base, overrides)
+            code = _as_stored(self.game.freeze_bot(Path(file), self.config), registry)
+            return _Wanted(Path(file), code, base, overrides)
         path = self.config.folder / os.path.expanduser(base)
         if named is not None:
-            version = replace(shelf.version(named.version_id), label=base)
+            version = replace(registry.version(named.version_id), label=base)
         elif os.path.isfile(path):
-            return _Wanted(path, self._freeze(path))
-        elif version_id := shelf.by_hash(base):
-            version = shelf.version(version_id).listed()
+            return _Wanted(path, self.game.freeze_bot(path, self.config))
+        elif version_id := registry.by_hash(base):
+            version = registry.version(version_id).listed()
         elif "/" in base or re.search(r"\.[a-z]+$", base):
             raise InputError(
                 f"{base} is a folder; name the bot's main file"
@@ -168,51 +165,26 @@ class Catalogue:
                 else f"there is no file {base}"
             )
         else:
-            raise unknown(f"{self.game.name} version", base, [*self.declared_bots, *shelf.names])
+            raise unknown(f"{self.game.name} version", base, [*self.declared_bots, *registry.names])
         return _Wanted(version, version.code)
 
-    def _freeze(self, path: Path) -> Code:
-        from farm.programs.bots import freeze_source, is_program
-
-        if self.game.referee or path.suffix != ".py" or is_program(path, self.game.name, self.config):
-            return freeze_source(path, self.game.name, self.config)
-        return freeze_python(path)
-
     def _describe(self, wanted: list[_Wanted], playable: bool) -> list[Version]:
-        """Imports the Python bots that are new or will be played, each in a process of its own."""
-        simulator = self.game.simulator
-        units = {
-            one: Unit(simulator, one.code, folder=self._folder(one))
-            for one in wanted
-            if simulator and one.code.recipe is None and (playable or isinstance(one.source, Path))
-        }
-        shared = [Unit(simulator, folder=self._game_folder()), Unit()] if playable and simulator else []
-        built = dict(
-            zip(units, build([*shared, *units.values()], playable, self.say)[len(shared) :], strict=True)
+        sources = [Source(one.code, self._folder(one)) for one in wanted]
+        described = self.game.describe_bots(sources, self.config, self.say, playable)
+        return list(map(self._version, wanted, described))
+
+    def _version(self, wanted: _Wanted, found: Described) -> Version:
+        if isinstance(stored := wanted.source, Version):
+            if found.revision in (None, stored.revision):
+                return stored
+            # Helpers that behave differently now make it another version.
+            return replace(stored, revision=found.revision or "", parent=stored, label="")
+        origin = wanted.declared_name or os.path.splitext(self._relative(stored))[0]
+        version = Version(
+            wanted.code, found.constants, defaults(found.constants), found.revision or "", origin
         )
-        versions = []
-        for one in wanted:
-            found = built.get(one)
-            if isinstance(one.source, Version):  # helpers that behave differently now make it another version
-                moved_on = found is not None and found.revision != one.source.revision
-                versions.append(
-                    replace(one.source, revision=found.revision, parent=one.source, label="")
-                    if found and moved_on
-                    else one.source
-                )
-                continue
-            declared = (
-                found.declared["CONSTANTS"]
-                if found
-                else constants_from_json((one.code.recipe or {})["constants"])
-            )
-            origin = one.declared_name or os.path.splitext(self._relative(one.source))[0]
-            version = Version(one.code, declared, defaults(declared), found.revision if found else "", origin)
-            version = version.but(one.declared_overrides or {})
-            versions.append(
-                replace(version, parent=None, label=one.declared_name or "", commit=_commit(one.source))
-            )
-        return versions
+        version = version.but(wanted.declared_overrides or {})
+        return replace(version, parent=None, label=wanted.declared_name or "", commit=_commit(stored))
 
     def _relative(self, path: Path) -> str:
         return (
@@ -221,25 +193,21 @@ class Catalogue:
             else path.name
         )
 
-    def _folder(self, one: _Wanted) -> str:
+    def _folder(self, one: _Wanted) -> str | None:
         if isinstance(one.source, Version):
-            return ""
+            return None
         return os.path.dirname(
             self._relative(one.source) if one.source.is_relative_to(self.config.folder) else one.source
         )
 
-    def _game_folder(self) -> str:
-        declared = self.config.games.get(self.game.name)
-        return os.path.dirname(declared.path or "") if declared else ""
 
-
-def _as_stored(code: Code, shelf: store.Shelf) -> Code:
+def _as_stored(code: Code, registry: store.Registry) -> Code:
     """A shipped bot's earlier wording, if this database already knows the bot by that; otherwise the code itself."""
     if earlier := REWORDED.get(code.hash[:16]):
-        for row in shelf.names.values():
+        for row in registry.names.values():
             if (
                 row.kind == store.DECLARED
-                and (stored := shelf.version(row.version_id).code).hash[:16] == earlier
+                and (stored := registry.version(row.version_id).code).hash[:16] == earlier
             ):
                 return stored
     return code

@@ -4,22 +4,22 @@ import difflib
 import zlib
 
 from farm.catalogue.listings import Difference, VersionRow
-from farm.catalogue.store import Shelf
+from farm.catalogue.store import Registry
 from farm.model.frozen import Code
 from farm.model.versions import Version
 
 
-def version_row(shelf: Shelf, version_id: int) -> VersionRow:
-    row, name = shelf.row(version_id), shelf.name(version_id)
+def version_row(registry: Registry, version_id: int) -> VersionRow:
+    row, name = registry.row(version_id), registry.name(version_id)
     return VersionRow(
         version=name,
         hash=row.hash,
         names=[
             other.name
-            for other in shelf.names.values()
+            for other in registry.names.values()
             if other.version_id == version_id and other.name != name
         ],
-        parent=shelf.name(row.parent_id) if row.parent_id else None,
+        parent=registry.name(row.parent_id) if row.parent_id else None,
         run=row.run_id,
         added=row.added.isoformat(" ", "seconds"),
         commit=row.git_commit,
@@ -45,11 +45,7 @@ def difference(old: Version, new: Version) -> Difference:
 def _texts(code: Code) -> dict[str, list[str]]:
     """Each file's lines. The main file is under "", so that two main files are compared whatever their names."""
     texts = {"" if path == code.entry else path: _lines(content) for path, content in code.files.items()}
-    return texts | (
-        {"(recipe)": [f"{key}: {value}" for key, value in code.recipe.items() if key != "constants"]}
-        if code.recipe
-        else {}
-    )
+    return texts | {"(recipe)": [f"{name}: {command}" for name, command in code.commands.items()]}
 
 
 def _lines(content: bytes) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from farm.model.versions import spell, spell_all
-from farm.output.result import Block, Result, Table
+from farm.output.result import Block, Result, TextTable
 from sim.constants import Constant, Value
 
 
@@ -30,7 +30,7 @@ def constants_table(title: str, declared: dict[str, Constant], values: dict[str,
         ]
         for name, one in declared.items()
     ]
-    return Table("", [title, "Value", "Default", "Range", ""], rows, "lrrll") if rows else ""
+    return TextTable("", [title, "Value", "Default", "Range", ""], rows, "lrrll") if rows else ""
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class VersionList(Result):
             for row in self.versions
         ]
         return [
-            Table("", ["Version", "Hash", "Added (UTC)", "Parent", ""], rows, "lllll")
+            TextTable("", ["Version", "Hash", "Added (UTC)", "Parent", ""], rows, "lllll")
             if rows
             else "No versions yet."
         ]
@@ -148,7 +148,10 @@ class Difference(Result):
         ]
         if not (rows or self.source):
             return [f"{self.old} and {self.new} have the same source and constants."]
-        return [Table("", ["Constant", self.old, self.new], rows) if rows else "", self.source.rstrip("\n")]
+        return [
+            TextTable("", ["Constant", self.old, self.new], rows) if rows else "",
+            self.source.rstrip("\n"),
+        ]
 
 
 @dataclass(frozen=True, kw_only=True)

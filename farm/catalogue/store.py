@@ -10,8 +10,9 @@ from sqlalchemy import Connection, Row
 
 from db import versions as queries
 from farm.errors import unknown
+from farm.games.kinds import stored_code, stored_game
 from farm.model.frozen import Code
-from farm.model.games import Game, Pool, constants_from_json, constants_to_json
+from farm.model.games import Pool, constants_from_json, constants_to_json
 from farm.model.versions import Version, changes, name_by_changes, name_by_hash
 
 # Kinds of name, in the order in which they are preferred for display.
@@ -32,7 +33,8 @@ def save_code(connection: Connection, code: Code, declared: dict[str, Any]) -> i
 def load_code(connection: Connection, code_id: int) -> tuple[Code, dict[str, Any]]:
     row, files = queries.get_code(connection, code_id)
     executable = frozenset(file.path for file in files if file.executable)
-    return Code(row.entry, {file.path: file.content for file in files}, executable, row.recipe), row.declared
+    contents = {file.path: file.content for file in files}
+    return stored_code(Code(row.entry, contents, executable), row.recipe), row.declared
 
 
 def save_pool(connection: Connection, pool: Pool) -> int:
@@ -53,7 +55,7 @@ def load_pool(connection: Connection, pool_id: int) -> Pool:
     """The pool with its game as it was frozen, whatever has been edited since."""
     row = queries.get_pool(connection, pool_id)
     code = load_code(connection, row.code_id)[0] if row.code_id else None
-    return Pool(Game.from_json(row.definition, code), row.options)
+    return Pool(stored_game(row.definition, code), row.options)
 
 
 def save_versions(
@@ -117,7 +119,7 @@ def _earlier(connection: Connection, game: str, version: Version, code_id: int) 
     return found.id if found and found.code_id != code_id else None
 
 
-class Shelf:
+class Registry:
     """One game's stored versions, as seen by one transaction."""
 
     def __init__(self, connection: Connection, game: str) -> None:

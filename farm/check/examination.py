@@ -9,15 +9,15 @@ from typing import cast
 
 import numpy as np
 
-from farm.arena.player import Player
-from farm.arena.simulator import SimulatorArena
+from farm.arena.batch_runner import BatchRunner
 from farm.arena.supervisor import Supervisor
+from farm.games.simulated import SimulatedGame
 from farm.model.batch import Batch, Reply, Terms
-from farm.model.games import Game, Pool
+from farm.model.games import Pool
 from farm.model.rounds import EMPTY, Dealer, Played, Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version
-from farm.output.result import Block, Result, Table
+from farm.output.result import Block, Result, TextTable
 from farm.runner.faults import play_command
 from sim.results import REFEREE, Results, Status
 
@@ -31,7 +31,7 @@ SMALLEST_BIAS = 0.03
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Finding:
     check: str
     result: str
     detail: str
@@ -42,19 +42,19 @@ class Verdict:
 class Checked(Result):
     games: int
     seed: int
-    checks: list[Verdict]
+    checks: list[Finding]
 
     def blocks(self) -> list[Block]:
         rows = [[one.check, one.result, one.detail] for one in self.checks]
         found = sum(one.result == FOUND for one in self.checks)
         summary = f"{found} finding{'s' * (found > 1)}" if found else "Nothing found"
         return [
-            Table("", ["Check", "Result", ""], rows, "lll"),
+            TextTable("", ["Check", "Result", ""], rows, "lll"),
             *(one.evidence for one in self.checks),
             f"{summary} in {self.games:,} game{'s' * (self.games != 1)} (--seed {self.seed}).",
         ]
 
-    def records(self) -> Sequence[Verdict]:
+    def records(self) -> Sequence[Finding]:
         return self.checks
 
     @property
@@ -128,22 +128,24 @@ class Examination:
                     cause = piece.results.causes.get(match, {}).get(REFEREE if of_game else seat)
                     yield name, play_command(piece, match), cause or Status(statuses[match, seat]).word
 
-    def _game_faults(self) -> list[Verdict]:
+    def _game_faults(self) -> list[Finding]:
         faults = list(self._causes(of_game=True))
         endless = [fault for fault in faults if fault[2].startswith(ENDLESS)]
         broken = [fault for fault in faults if fault not in endless]
-        sound = "gives a result each time" if self.pool.game.referee else "never raises or goes out of bounds"
-        verdicts = [
+        sound = (
+            "gives a result each time" if self.pool.game.has_referee else "never raises or goes out of bounds"
+        )
+        findings = [
             _faults("Ending", endless, "every match ends", "a match does not end"),
             _faults("The game", broken, sound, "it fails"),
         ]
         tested = bool(self._sound())  # a bot's fault cuts a match short
         return [
-            one if tested or one.result == FOUND else Verdict(one.check, UNTESTED, TOO_FEW)
-            for one in verdicts
+            one if tested or one.result == FOUND else Finding(one.check, UNTESTED, TOO_FEW)
+            for one in findings
         ]
 
-    def _bot_faults(self) -> Verdict:
+    def _bot_faults(self) -> Finding:
         faults = list(self._causes(of_game=False))
         failing = ", ".join(dict.fromkeys(name for name, _, _ in faults))
         tried = dict.fromkeys(
@@ -151,7 +153,7 @@ class Examination:
         )
         return _faults("The bots", faults, f"no faults by {', '.join(tried)}", f"faults by {failing}")
 
-    def _repeats(self) -> Verdict:
+    def _repeats(self) -> Finding:
         """Plays it all again, backwards and in a new process, so that what carries over shows too."""
         varying: dict[str, str] = {}
         with closing(Supervisor(self.terms)) as supervisor:
@@ -162,9 +164,9 @@ class Examination:
                     name = self.versions[roles[0]].name if len(roles) == 1 else ""
                     varying[name] = play_command(piece, int(differ.argmax()))
         if not self._sound():
-            return Verdict("Repeatable", UNTESTED, TOO_FEW)
+            return Finding("Repeatable", UNTESTED, TOO_FEW)
         if not varying:
-            return Verdict("Repeatable", OK, "a match played again is the same")
+            return Finding("Repeatable", OK, "a match played again is the same")
         names = [name for name in reversed(varying) if name]
         whose = f" with {', '.join(names)}" if names else ""
         advice = (
@@ -172,12 +174,12 @@ class Examination:
             "np.empty, or keep something between matches."
         )
         example = f"This match differs from one playing to the next:\n    {varying[next(reversed(varying))]}"
-        return Verdict("Repeatable", FOUND, f"a match played again differs{whose}", f"{example}\n{advice}")
+        return Finding("Repeatable", FOUND, f"a match played again differs{whose}", f"{example}\n{advice}")
 
-    def _seeds(self) -> Verdict:
+    def _seeds(self) -> Finding:
         game = self.pool.game
         if not game.paired:
-            return Verdict("Seeds", FOUND, "the referee's command has no place for a seed, so none is paired")
+            return Finding("Seeds", FOUND, "the referee's command has no place for a seed, so none is paired")
         by_seating: dict[tuple, list[tuple]] = {}
         for piece in self._sound():
             for match, play in enumerate(_plays(piece.results)):
@@ -186,27 +188,27 @@ class Examination:
         counts = [len(set(plays)) for plays in by_seating.values()]
         if max(counts, default=0) < 2:
             if max(map(len, by_seating.values()), default=0) < (
-                FEWEST_RESULTS if game.referee else FEWEST_SEEDS
+                FEWEST_RESULTS if game.has_referee else FEWEST_SEEDS
             ):
-                return Verdict("Seeds", UNTESTED, TOO_FEW)
-            return Verdict("Seeds", FOUND, "every seed gives the same match, so more games tell nothing new")
-        if not game.referee and not self._seed_reaches_game():
-            return Verdict(
+                return Finding("Seeds", UNTESTED, TOO_FEW)
+            return Finding("Seeds", FOUND, "every seed gives the same match, so more games tell nothing new")
+        if not game.has_referee and not self._seed_reaches_game():
+            return Finding(
                 "Seeds", FOUND, "`start` ignores the seed: only the bots' own chance varies a match"
             )
-        return Verdict("Seeds", OK, "different seeds give different matches")
+        return Finding("Seeds", OK, "different seeds give different matches")
 
     def _seed_reaches_game(self) -> bool:
         rounds = Dealer(self.pool, self.seed).deal(self.versions, np.arange(1), Purpose.RATING, np.arange(64))
         with closing(Supervisor(self.terms)) as supervisor:
-            supervisor.player = _Opener(supervisor.beacon)
+            supervisor.runner = _Opener(supervisor.beacon)
             return len(set(supervisor.play(self._batch(rounds)).results.digests.tolist())) > 1
 
-    def _seats(self) -> Verdict:
+    def _seats(self) -> Finding:
         """A seat's share of the other seats that it outranks, when one version takes them all."""
         alone = [piece for piece in self._sound() if piece.rounds.line_ups.shape[1] == 1]
         if sum(map(len, alone)) < FEWEST_SEEDS:
-            return Verdict("Seats", UNTESTED, TOO_FEW)
+            return Finding("Seats", UNTESTED, TOO_FEW)
         leads = np.concatenate(list(map(_leads, alone)))
         counts = np.maximum(1, np.isfinite(leads).sum(axis=0))
         means = np.nansum(leads, axis=0) / counts
@@ -219,10 +221,10 @@ class Examination:
             "The rules, or the bots, favour a seat. Ratings stay fair, since each seed is played in every "
             "seating; but if the seats are meant to be equal, look for a mistake."
         )
-        return Verdict("Seats", FOUND, detail, advice) if is_biased else Verdict("Seats", OK, detail)
+        return Finding("Seats", FOUND, detail, advice) if is_biased else Finding("Seats", OK, detail)
 
 
-def _faults(check: str, faults: list[tuple[str, str, str]], sound: str, unsound: str) -> Verdict:
+def _faults(check: str, faults: list[tuple[str, str, str]], sound: str, unsound: str) -> Finding:
     firsts = {name: (command, cause) for name, command, cause in reversed(faults)}
     evidence = (
         f"{name}, in `{command}`:\n    " + cause.replace("\n", "\n    ")
@@ -230,7 +232,7 @@ def _faults(check: str, faults: list[tuple[str, str, str]], sound: str, unsound:
     )
     advice = "\n`farm play` checks bounds only where BOUNDS_CHECKS is True; a game must set that itself."
     told = "\n\n".join(evidence) + advice * any("IndexError" in cause for _, _, cause in faults)
-    return Verdict(check, FOUND, unsound, told) if faults else Verdict(check, OK, sound)
+    return Finding(check, FOUND, unsound, told) if faults else Finding(check, OK, sound)
 
 
 def _plays(results: Results) -> np.ndarray:
@@ -252,11 +254,11 @@ class _Opened(Exception):
     pass
 
 
-class _Opener(Player):
+class _Opener(BatchRunner):
     """Plays no further than `start`, and gives as each digest what the seed has left in the game."""
 
     def play(self, batch: Batch, results: Results | None = None) -> Reply:
-        arena = SimulatorArena(cast(Game, batch.parcel[batch.game]), batch.terms, self.beacon, checked=True)
+        arena = cast(SimulatedGame, batch.parcel[batch.game]).open_arena(batch.terms, self.beacon)
         self.arenas[batch.game], found = arena, Results.empty(*batch.seating.shape)
         if arena.table.native.draws:  # the match loop seeds `np.random` for it
             found.digests[:] = batch.seeds

@@ -44,7 +44,7 @@ def add(
     ] = None,
 ) -> "Result":
     """Freeze and name a version."""
-    from farm.programs.bots import read_constants
+    from farm.programs.freezing import read_constants
 
     constants = read_constants(constant or [])
     return farm.add(

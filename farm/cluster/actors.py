@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from farm.cluster import safe_ray
-from farm.cluster.fleet import Hand
+from farm.cluster.fleet import WorkerHandle
 from farm.cluster.release import RENEW_SECONDS, Greeting, release
 from farm.errors import FarmError, Setback
 from farm.model.batch import Batch, Reply, Terms
@@ -97,7 +97,7 @@ class Actors:
         self._lock = threading.Lock()
         threading.Thread(target=self._manage, args=[connect], daemon=True).start()
 
-    def hands(self) -> Sequence[Hand]:
+    def handles(self) -> Sequence[WorkerHandle]:
         if self.is_cut_off:
             raise Setback("Ray's head no longer answers, as after `farm down`.")
         if self._error:

@@ -8,7 +8,7 @@ from farm.model.batch import Batch, Reply, Terms
 from farm.system.signals import interruptible
 
 
-class Hand(Protocol):
+class WorkerHandle(Protocol):
     """One worker. It plays its batches in the order given."""
 
     def submit(self, batch: Batch) -> "Future[Reply | None]":
@@ -22,25 +22,25 @@ class Fleet(Protocol):
     def size(self) -> int:
         """How many workers there are or soon will be."""
 
-    def hands(self) -> Sequence[Hand]:
+    def handles(self) -> Sequence[WorkerHandle]:
         """The workers that are ready now; they may come and go. Raises if there will never be any."""
 
     def close(self) -> None: ...
 
 
-class OwnHands:
+class LocalFleet:
     """Plays each batch as it is submitted: in this process, or if `supervised`, in a child of it."""
 
     queue = size = 1
 
     def __init__(self, terms: Terms, supervised: bool = False) -> None:
-        from farm.arena.player import Player
+        from farm.arena.batch_runner import BatchRunner
         from farm.arena.supervisor import Supervisor
 
         self._supervisor = Supervisor(terms) if supervised else None
-        self._play: Callable[[Batch], Reply] = (self._supervisor or Player()).play
+        self._play: Callable[[Batch], Reply] = (self._supervisor or BatchRunner()).play
 
-    def hands(self) -> Sequence[Hand]:
+    def handles(self) -> Sequence[WorkerHandle]:
         return [self]
 
     def submit(self, batch: Batch) -> "Future[Reply | None]":

@@ -1,4 +1,4 @@
-"""What a Ray actor does: one for each core. It may serve several runs, each with a player process of its own."""
+"""What a Ray actor does: one for each core. It may serve several runs, each with a child process of its own."""
 
 import socket
 import threading
@@ -16,7 +16,7 @@ RELEASE = release()  # of the code that this process runs, whatever is installed
 
 
 @dataclass
-class _Tenant:
+class _RunSlot:
     supervisor: Supervisor
     busy: bool = False
 
@@ -27,7 +27,7 @@ class Worker:
     def __init__(self) -> None:
         native.wake()
         self._leases: dict[str, float] = {}
-        self._tenants: dict[str, _Tenant] = {}
+        self._slots: dict[str, _RunSlot] = {}
         self._lock = threading.Lock()
         threading.Thread(target=self._evict_for_ever, daemon=True).start()
 
@@ -45,12 +45,12 @@ class Worker:
         with self._lock:
             if not self._holds_lease(token):
                 return None
-            if token not in self._tenants:
-                self._tenants[token] = _Tenant(Supervisor(batch.terms, lambda: self._holds_lease(token)))
-            tenant = self._tenants[token]
-            tenant.busy = True
+            if token not in self._slots:
+                self._slots[token] = _RunSlot(Supervisor(batch.terms, lambda: self._holds_lease(token)))
+            slot = self._slots[token]
+            slot.busy = True
         try:
-            return tenant.supervisor.play(batch)
+            return slot.supervisor.play(batch)
         except Lost:
             return None
         except FarmError as error:
@@ -58,16 +58,16 @@ class Worker:
         except Exception:
             return FarmError(f"a worker failed:\n{traceback.format_exc()}")
         finally:
-            tenant.busy = False
+            slot.busy = False
 
     def _holds_lease(self, token: str) -> bool:
         return time.monotonic() < self._leases.get(token, 0)
 
     def _evict(self) -> None:
         with self._lock:
-            for token, tenant in list(self._tenants.items()):
-                if not (tenant.busy or self._holds_lease(token)):
-                    self._tenants.pop(token).supervisor.close()
+            for token, slot in list(self._slots.items()):
+                if not (slot.busy or self._holds_lease(token)):
+                    self._slots.pop(token).supervisor.close()
 
     def _evict_for_ever(self) -> None:
         while True:

@@ -1,12 +1,15 @@
 """Freezes a Python file together with the neighbouring modules that it imports and data files that it names."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 import sim
+from farm.code.rewrite import with_defaults
 from farm.errors import InputError
 from farm.model.frozen import Code
+from farm.model.versions import changes
+from sim.constants import Value
 
 SIM = Path(sim.__file__).parent
 NEVER_DATA = ("farm.db", "farm.toml")
@@ -23,6 +26,14 @@ ALWAYS_OURS = {
     "intrinsics",
     "records",
 }
+
+
+class PythonCode(Code):
+    """A game or bot that the farm imports."""
+
+    def with_constants(self, old: Mapping[str, Value], new: Mapping[str, Value]) -> Code:
+        changed = changes(old, new)
+        return with_defaults(self, old, changed) if changed else self
 
 
 def means_our_sim(module: str, names: Sequence[str] | None, root: Path) -> bool:
@@ -51,7 +62,7 @@ def _own_sim_names(root: Path) -> set[str]:
     return names
 
 
-def freeze_python(path: Path) -> Code:
+def freeze_python(path: Path) -> PythonCode:
     root, found, waiting = path.parent, {path.name}, [path.name]
     while waiting:
         name = waiting.pop()
@@ -59,7 +70,7 @@ def freeze_python(path: Path) -> Code:
             found.add(needed)
             if needed.endswith(".py"):
                 waiting.append(needed)
-    return Code.read(root, found, path.name)
+    return PythonCode.read(root, found, path.name)
 
 
 def _parse(root: Path, name: str) -> ast.Module:

@@ -12,7 +12,7 @@ from farm.model.rounds import Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell
 from farm.output.conclusion import Conclusion
-from farm.output.result import Block, Table
+from farm.output.result import Block, TextTable
 from farm.stats.estimates import detectable
 
 BLOCK = 32  # duels of one switch before the next has its turn
@@ -60,7 +60,9 @@ class Ablation(Conclusion):
         ]
         against = f", against {', '.join(self.against)}" if self.against else ""
         title = f"What each switch of {self.version} is worth when on{against}"
-        table = Table(title, ["Switch", "Now", "Elo", "Interval", "Games", "CPU ratio", ""], rows, "llrrrrl")
+        table = TextTable(
+            title, ["Switch", "Now", "Elo", "Interval", "Games", "CPU ratio", ""], rows, "llrrrrl"
+        )
         return [table, f"{self.headline()} The intervals hold together with 95% confidence."]
 
     def records(self) -> Sequence[Any]:

@@ -157,6 +157,6 @@ class League(Experiment[Standings]):
                 matches.last_match_id(connection),
             )
             self._standings = pool_standings(
-                self._stored, store.Shelf(connection, self.pool.game.name).name, {}
+                self._stored, store.Registry(connection, self.pool.game.name).name, {}
             )
         self._next_rating = started + (time.monotonic() - started) / RATING_SHARE

@@ -12,7 +12,7 @@ from farm.model.rounds import Played, Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version
 from farm.output.conclusion import Conclusion
-from farm.output.result import Block, Table, per_turn
+from farm.output.result import Block, TextTable, per_turn
 from sim.results import Status
 
 
@@ -42,7 +42,7 @@ class MatchResult(Conclusion):
             cpu = per_turn(seat.cpu_seconds / seat.turns) if seat.cpu_seconds and seat.turns else ""
             return [seat.seat, seat.version, f"{seat.score:g}", seat.rank + 1, cpu, seat.status]
 
-        table = Table(
+        table = TextTable(
             f"Seed {self.seed}",
             ["Seat", "Version", "Score", "Place", "CPU a turn", "Status"],
             list(map(cells, self.seats)),

@@ -15,7 +15,7 @@ from farm.experiments.matchup import Tally
 from farm.model.rounds import Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import spell
-from farm.output.result import Block, Table
+from farm.output.result import Block, TextTable
 from farm.stats.estimates import Sample, Scale, elo_of, fixed
 from farm.stats.halving import Halving, Step
 from farm.stats.surface import Fit
@@ -83,7 +83,7 @@ class Swept(Confirmed):
     def _leaders(self, count: int) -> list[Point]:
         return sorted(self.points, key=lambda point: -point.fitted)[:count]
 
-    def _table(self, points: list[Point], baseline: Point | None = None) -> Table:
+    def _table(self, points: list[Point], baseline: Point | None = None) -> TextTable:
         def row(point: Point, bar: str) -> list[str]:
             elo, interval = spell_elo(point.elo), spell_interval(point.low, point.high)
             mark = "start" if point.is_start else "winner" if point.values == self.best else ""
@@ -96,7 +96,7 @@ class Swept(Confirmed):
         points = [*points, baseline] if baseline else points
         columns = [*points[0].values, "games", "Elo", "95% interval", "fitted", "", ""]
         rows = list(map(row, points, _bars([point.fitted for point in points])))
-        return Table(title, columns, rows, "r" * (len(columns) - 2) + "ll")
+        return TextTable(title, columns, rows, "r" * (len(columns) - 2) + "ll")
 
 
 def _bars(elos: list[float]) -> list[str]:
@@ -105,14 +105,14 @@ def _bars(elos: list[float]) -> list[str]:
     return ["#" * (1 + round((BAR_WIDTH - 1) * (elo - lowest) / span)) for elo in elos]
 
 
-def _drawn(curve: Curve) -> Table:
+def _drawn(curve: Curve) -> TextTable:
     elos = curve.elos[:: (len(curve.elos) - 1) // (len(curve.swept) - 1)]
     rows = [
         [spell(value), spell_elo(elo), bar]
         for value, elo, bar in zip(curve.swept, elos, _bars(elos), strict=True)
     ]
     title = f"The curve along {curve.constant}, through the leading point"
-    return Table(title, [curve.constant, "Elo", ""], rows[:: math.ceil(len(rows) / SHOWN_LIVE)], "rrl")
+    return TextTable(title, [curve.constant, "Elo", ""], rows[:: math.ceil(len(rows) / SHOWN_LIVE)], "rrl")
 
 
 def _described(curve: Curve) -> str:

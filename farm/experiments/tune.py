@@ -13,7 +13,7 @@ from farm.experiments.ranges import Range
 from farm.model.rounds import Played, Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell
-from farm.output.result import Block, Table
+from farm.output.result import Block, TextTable
 from farm.stats.duel import Duel
 from farm.stats.spsa import Spsa
 from farm.stats.tuning import Batch, Margins, Space, Tuner, run_ahead
@@ -63,7 +63,7 @@ class Tuning(Confirmed):
     def records(self) -> Sequence[Tuned]:
         return self.constants
 
-    def _table(self, constants: list[Tuned]) -> Table:
+    def _table(self, constants: list[Tuned]) -> TextTable:
         rows = [
             [
                 one.name,
@@ -76,7 +76,7 @@ class Tuning(Confirmed):
             ]
             for one in constants
         ]
-        return Table(
+        return TextTable(
             "", ["constant", "start", "tuned", "range", "mattered", "share of gain", "at bound"], rows
         )
 

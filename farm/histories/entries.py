@@ -1,4 +1,4 @@
-"""Checks what the readers find in a file, and turns it into pages. Whole columns are converted at once."""
+"""Checks what the readers find in a file, and turns it into chunks. Whole columns are converted at once."""
 
 import math
 import re
@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from farm.errors import InputError
+from farm.histories.chunks import PURPOSES, STATUSES, MatchChunk, mix, mix_seats, text_hash
 from farm.histories.labels import KEY_DIGITS, Memo, Player, PoolLabel
-from farm.histories.pages import PURPOSES, STATUSES, Page, mix, mix_seats, text_hash
 from sim.constants import SWITCH_WORDS
 from sim.contract import MAX_SEATS
 from sim.results import Status
 
-PAGE = 4096
+CHUNK = 4096
 LONGEST_NAME = 200
 NO_POOL = -1
 NOT_UTF8 = "is not UTF-8; save the file as UTF-8"
@@ -53,7 +53,7 @@ class BadLine(Exception):
         super().__init__(f"line {line}: {cause}")
 
 
-class Binder:
+class EntryReader:
     """Numbers the players and pools of one file as it meets them."""
 
     def __init__(self, seats: Sequence[int] | None) -> None:
@@ -63,32 +63,32 @@ class Binder:
         self._seats = seats
         self._player_numbers, self._pool_numbers = Memo(self._player), Memo(self._pool)
 
-    def pages(self, entries: Iterable[Entry]) -> Iterator[Page]:
+    def chunks(self, entries: Iterable[Entry]) -> Iterator[MatchChunk]:
         held: list[Entry] = []
         for entry in entries:
-            if len(held) >= PAGE and (
-                not entry.round or entry.round != held[-1].round or len(held) > 2 * PAGE
+            if len(held) >= CHUNK and (
+                not entry.round or entry.round != held[-1].round or len(held) > 2 * CHUNK
             ):
-                yield self._page(held)
+                yield self._chunk(held)
                 held = []
             held.append(entry)
         if held:
-            yield self._page(held)
+            yield self._chunk(held)
 
-    def _page(self, entries: list[Entry]) -> Page:
+    def _chunk(self, entries: list[Entry]) -> MatchChunk:
         columns = Entry(*zip(*entries, strict=True))
         lines, sizes = np.array(columns.line), np.array(list(map(len, columns.players)))
         _refuse(lines, (sizes < 2) | (sizes > MAX_SEATS), f"a match needs 2 to {MAX_SEATS} players")
-        page = Page.blank(len(entries), sizes.max())
-        self._fill_matches(page.matches, columns, lines)
+        chunk = MatchChunk.blank(len(entries), sizes.max())
+        self._fill_matches(chunk.matches, columns, lines)
         if self._seats:
-            wrong = ~np.isin(sizes, self._seats) & (page.matches["pool"] == NO_POOL)
+            wrong = ~np.isin(sizes, self._seats) & (chunk.matches["pool"] == NO_POOL)
             seats = " or ".join(map(str, self._seats))
             _refuse(lines, wrong, f"{sizes[wrong.argmax()]} players, but the game has {seats} seats")
-        self._fill_seats(page, columns, lines, sizes)
-        if (foreign := page.matches["foreign"]).any():
-            page.matches["digest"][foreign] = self._contents(page, columns)[foreign]
-        return page
+        self._fill_seats(chunk, columns, lines, sizes)
+        if (foreign := chunk.matches["foreign"]).any():
+            chunk.matches["digest"][foreign] = self._contents(chunk, columns)[foreign]
+        return chunk
 
     def _fill_matches(self, matches: np.ndarray, columns: Any, lines: np.ndarray) -> None:
         def read(name: str, parse: Callable[[Any], Any]) -> list[Any]:
@@ -109,8 +109,8 @@ class Binder:
         goes_on = (shared[1:] == shared[:-1]) & (rounds[1:] == rounds[:-1]) & rounds[1:].astype(bool)
         matches["round"][1:] = (~goes_on | matches["foreign"][1:]).cumsum()
 
-    def _fill_seats(self, page: Page, columns: Any, lines: np.ndarray, sizes: np.ndarray) -> None:
-        seats, taken = page.seats, np.arange(sizes.max()) < sizes[:, None]
+    def _fill_seats(self, chunk: MatchChunk, columns: Any, lines: np.ndarray, sizes: np.ndarray) -> None:
+        seats, taken = chunk.seats, np.arange(sizes.max()) < sizes[:, None]
         seat_lines, counts = lines.repeat(sizes), sizes.tolist()
 
         def flat(name: str) -> list[Any]:
@@ -140,15 +140,15 @@ class Binder:
         seats["rank"][taken] = (places[:, None, :] < places[:, :, None]).sum(axis=2)[taken]
         seats["status"][(seats["status"] == Status.REFEREE).any(axis=1)] = Status.REFEREE
 
-    def _contents(self, page: Page, columns: Any) -> np.ndarray:
+    def _contents(self, chunk: MatchChunk, columns: Any) -> np.ndarray:
         """A hash of what each entry says, however it is laid out or spelt."""
         names = np.array([text_hash(player.name) for player in self.players], np.uint64)
         texts = map("{}{}".format, columns.distinction, columns.facts)
-        seats = page.seats
+        seats = chunk.seats
         scores = np.nan_to_num(seats["score"]).astype(np.float32).view(np.int32)  # a spreadsheet rounds them
         return mix(
-            mix_seats(page, names[seats["version"]], seats["rank"], seats["status"], scores),
-            page.matches["seed"],
+            mix_seats(chunk, names[seats["version"]], seats["rank"], seats["status"], scores),
+            chunk.matches["seed"],
             np.array(list(map(Memo(text_hash).__getitem__, texts)), np.uint64),
         )
 

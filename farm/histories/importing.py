@@ -12,8 +12,8 @@ from db import runs
 from db import versions as queries
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue, Spec
-from farm.catalogue.games import load_game
 from farm.errors import InputError, unknown
+from farm.games.kinds import load_game
 from farm.histories import sources
 from farm.histories.entries import NO_POOL, refuse_file
 from farm.histories.intake import Intake
@@ -95,8 +95,8 @@ def import_(
                 if intake.has_news
                 else None
             )
-            shelf = store.Shelf(connection, game)
-            without_code = {shelf.name(id_): shelf.row(id_).origin for id_ in roster.without_code}
+            registry = store.Registry(connection, game)
+            without_code = {registry.name(id_): registry.row(id_).origin for id_ in roster.without_code}
     notes = _notes(roster, intake, without_code)
     notes += _pool_notes(game, known, {pool_ids[number]: pool for number, pool in pools.items()}, intake)
     if known is None and pools:
@@ -139,7 +139,7 @@ def _pools(
             known
             and known.is_playable
             and label.game != game
-            and (known.module or label.rules != known.rules)
+            and (not known.has_unique_rules or label.rules != known.rules)
         ):
             refuse_file(history.name, f"its matches are of {label.game}, not {game}")
         elif known and label.rules == known.rules:

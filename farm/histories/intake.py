@@ -11,8 +11,8 @@ import numpy as np
 from sqlalchemy import Connection
 
 from db import matches
-from db.histories import Scope
-from farm.histories.pages import PURPOSES, STATUSES, Page, mix, mix_seats, stored_pages, text_hash
+from db.histories import RoundFilter
+from farm.histories.chunks import PURPOSES, STATUSES, MatchChunk, mix, mix_seats, stored_chunks, text_hash
 from farm.histories.sources import History
 
 
@@ -32,14 +32,14 @@ class Intake:
         self.rounds = self.games = self.unpaired = 0
         self.by_pool: dict[int, int] = {}
 
-        marks, foreign = np.zeros(history.games, np.uint64), np.zeros(history.games, bool)
-        for span, page in self._pages():
-            foreign[span] = page.matches["foreign"]
-            marks[span] = np.where(foreign[span], page.matches["digest"].astype(np.uint64), _marks(page))
-        self._copies = _copy_numbers(marks)
-        for span, page in self._pages() if foreign.any() else ():
-            marks[span] = np.where(foreign[span], _line_marks(self._stamped(span, page)), marks[span])
-        self._is_new = np.where(foreign, 0, self._copies) >= self._held(marks, set(pool_ids.values()))
+        keys, foreign = np.zeros(history.games, np.uint64), np.zeros(history.games, bool)
+        for span, chunk in self._chunks():
+            foreign[span] = chunk.matches["foreign"]
+            keys[span] = np.where(foreign[span], chunk.matches["digest"].astype(np.uint64), _keys(chunk))
+        self._copies = _copy_numbers(keys)
+        for span, chunk in self._chunks() if foreign.any() else ():
+            keys[span] = np.where(foreign[span], _line_keys(self._stamped(span, chunk)), keys[span])
+        self._is_new = np.where(foreign, 0, self._copies) >= self._held(keys, set(pool_ids.values()))
         self.skipped_foreign = int((foreign & ~self._is_new).sum())
 
     @property
@@ -47,41 +47,41 @@ class Intake:
         return bool(self._is_new.any())
 
     def store(self, run_id: int) -> None:
-        for span, whole in self._pages():
-            page = self._stamped(span, whole)[self._is_new[span]]
+        for span, whole in self._chunks():
+            chunk = self._stamped(span, whole)[self._is_new[span]]
             if len(self._history.seeds) < 2:  # one seed for all is a script's way of saying that it has none
-                page.matches["paired"] &= ~page.matches["foreign"]
-            kinds = (page.matches["pool"] * len(PURPOSES) + page.matches["purpose"]) * 2 + page.matches[
+                chunk.matches["paired"] &= ~chunk.matches["foreign"]
+            kinds = (chunk.matches["pool"] * len(PURPOSES) + chunk.matches["purpose"]) * 2 + chunk.matches[
                 "paired"
             ]
             for kind in np.unique(kinds):
-                block = _block(page[kinds == kind])
+                block = _block(chunk[kinds == kind])
                 matches.append(self._connection, run_id, self.rounds, block)
                 count = len(block.digests)
                 self.rounds, self.games = self.rounds + len(block.seeds), self.games + count
                 self.unpaired += count * (not block.paired)
                 self.by_pool[block.pool_id] = self.by_pool.get(block.pool_id, 0) + count
 
-    def _pages(self) -> Iterator[tuple[slice, Page]]:
+    def _chunks(self) -> Iterator[tuple[slice, MatchChunk]]:
         start = 0
-        for page in self._history.pages():
-            page.matches["pool"] = self._pools[page.matches["pool"]]
-            page.seats["version"] = self._versions[page.seats["version"]]
-            yield slice(start, start + len(page)), page
-            start += len(page)
+        for chunk in self._history.chunks():
+            chunk.matches["pool"] = self._pools[chunk.matches["pool"]]
+            chunk.seats["version"] = self._versions[chunk.seats["version"]]
+            yield slice(start, start + len(chunk)), chunk
+            start += len(chunk)
 
-    def _stamped(self, span: slice, page: Page) -> Page:
-        digests, foreign = page.matches["digest"], page.matches["foreign"]
+    def _stamped(self, span: slice, chunk: MatchChunk) -> MatchChunk:
+        digests, foreign = chunk.matches["digest"], chunk.matches["foreign"]
         digests[foreign] = mix(digests, self._copies[span], self._source)[foreign]
-        return page
+        return chunk
 
-    def _held(self, marks: np.ndarray, pool_ids: set[int]) -> np.ndarray:
-        """For each mark, how many stored matches have it."""
-        order = np.argsort(marks)
-        in_order, counts = marks[order], np.zeros(len(marks), np.int32)
-        for page in stored_pages(self._connection, Scope(pool_ids)) if len(marks) else ():
-            stored = np.concatenate([_marks(page), _line_marks(page)])
-            places = np.searchsorted(in_order, stored).clip(max=len(marks) - 1)
+    def _held(self, keys: np.ndarray, pool_ids: set[int]) -> np.ndarray:
+        """For each key, how many stored matches have it."""
+        order = np.argsort(keys)
+        in_order, counts = keys[order], np.zeros(len(keys), np.int32)
+        for chunk in stored_chunks(self._connection, RoundFilter(pool_ids)) if len(keys) else ():
+            stored = np.concatenate([_keys(chunk), _line_keys(chunk)])
+            places = np.searchsorted(in_order, stored).clip(max=len(keys) - 1)
             np.add.at(counts, places[in_order[places] == stored], 1)
         held = np.zeros_like(counts)
         held[order] = counts[_first_of_equals(in_order)]
@@ -95,13 +95,13 @@ def _lookup(ids: Mapping[int, int]) -> np.ndarray:
     return table
 
 
-def _marks(page: Page) -> np.ndarray:
-    of_matches = (page.matches[name] for name in ("pool", "seed", "digest", "purpose"))
-    return mix(*of_matches, mix_seats(page, page.seats["version"]))
+def _keys(chunk: MatchChunk) -> np.ndarray:
+    of_matches = (chunk.matches[name] for name in ("pool", "seed", "digest", "purpose"))
+    return mix(*of_matches, mix_seats(chunk, chunk.seats["version"]))
 
 
-def _line_marks(page: Page) -> np.ndarray:
-    return mix(page.matches["pool"], page.matches["digest"])
+def _line_keys(chunk: MatchChunk) -> np.ndarray:
+    return mix(chunk.matches["pool"], chunk.matches["digest"])
 
 
 def _first_of_equals(in_order: np.ndarray) -> np.ndarray:
@@ -110,26 +110,26 @@ def _first_of_equals(in_order: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(firsts)
 
 
-def _copy_numbers(marks: np.ndarray) -> np.ndarray:
-    """For each mark, how many equal ones come before it."""
-    order, numbers = np.argsort(marks, kind="stable"), np.zeros(len(marks), np.int32)
-    numbers[order] = np.arange(len(marks), dtype=np.int32) - _first_of_equals(marks[order])
+def _copy_numbers(keys: np.ndarray) -> np.ndarray:
+    """For each key, how many equal ones come before it."""
+    order, numbers = np.argsort(keys, kind="stable"), np.zeros(len(keys), np.int32)
+    numbers[order] = np.arange(len(keys), dtype=np.int32) - _first_of_equals(keys[order])
     return numbers
 
 
-def _block(page: Page) -> matches.RoundBlock:
-    """A page of one pool and purpose, all paired or all not."""
-    of_matches, first = page.matches, page.matches[0]
+def _block(chunk: MatchChunk) -> matches.RoundBlock:
+    """A chunk of one pool and purpose, all paired or all not."""
+    of_matches, first = chunk.matches, chunk.matches[0]
     opens = np.append(True, np.diff(of_matches["round"]) != 0)
     return matches.RoundBlock(
         pool_id=int(first["pool"]),
         purpose=PURPOSES[first["purpose"]],
         paired=bool(first["paired"]),
         repeatable=of_matches["repeatable"][opens],
-        seeds=page[opens].seeds,
-        starts=np.append(np.flatnonzero(opens), len(page)),
-        version_ids=page.seats["version"],
-        seats=page.seats,
+        seeds=chunk[opens].seeds,
+        starts=np.append(np.flatnonzero(opens), len(chunk)),
+        version_ids=chunk.seats["version"],
+        seats=chunk.seats,
         status_words=STATUSES,
         digests=of_matches["digest"],
         facts={row: text for row, text in enumerate(of_matches["facts"].tolist()) if text},

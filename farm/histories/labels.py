@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Row
 
-from farm.model.frozen import Code
+from farm.model.frozen import NAME_ONLY
 from farm.model.games import constants_from_json, defaults
 from farm.model.versions import Version, changes, spell_all
 from sim.constants import SWITCH_WORDS, Value
 
 KEY_DIGITS = 16
-NAME_ONLY = Code("", {}, recipe={"imported": True})
 POOL = re.compile(r"(.+)@(\S+)(?: ([^(].*?))?(?: \(default (.*)\))?")
 FORMULA_STARTS = tuple("=+-@\t\r'")
 

@@ -14,8 +14,9 @@ from db import versions as queries
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue
 from farm.errors import InputError
-from farm.histories.labels import NAME_ONLY, Player
+from farm.histories.labels import Player
 from farm.histories.sources import History
+from farm.model.frozen import NAME_ONLY
 from farm.model.versions import Version, stem
 
 
@@ -27,9 +28,9 @@ class Roster:
         self.by_name: list[str] = []  # the players that were taken for versions by their names alone
         self.without_code: list[int] = []
         self.copied = 0
-        self._shelf = store.Shelf(connection, self.game)
+        self._registry = store.Registry(connection, self.game)
         self._stand_ins_code = queries.code_id(connection, NAME_ONLY.hash)
-        self._taken = {*self._shelf.names, *map(self._shelf.name, self._shelf.rows)}
+        self._taken = {*self._registry.names, *map(self._registry.name, self._registry.rows)}
 
     def enrol(self, said: Mapping[str, Version]) -> None:
         """`said` has the versions that the user says some players are."""
@@ -63,7 +64,7 @@ class Roster:
         if player.key:
             ids = queries.starting_with(self.connection, self.game, player.key.removeprefix("#"))
             return ids[0] if len(ids) == 1 else None
-        named = self._shelf.names.get(player.name)
+        named = self._registry.names.get(player.name)
         if named is None or named.kind != store.GIVEN:
             return None
         if self._has_code(named.version_id):
@@ -84,7 +85,7 @@ class Roster:
         if found != meant and self._has_code(found):
             raise InputError(
                 f"--player {player.name}: that player is already known to be "
-                f"{store.Shelf(self.connection, self.game).name(found)}; "
+                f"{store.Registry(self.connection, self.game).name(found)}; "
                 "if the file means another bot by that name, rename its players with --prefix"
             )
 
@@ -120,7 +121,7 @@ class Roster:
         self._taken.add(name)
 
     def _names_code(self, name: str) -> bool:
-        return name in self._shelf.names and self._has_code(self._shelf.names[name].version_id)
+        return name in self._registry.names and self._has_code(self._registry.names[name].version_id)
 
     def _copy_originals(self) -> None:
         originals = self.history.originals

@@ -1,4 +1,4 @@
-"""Reads and checks a whole file or database, and keeps its pages on disk until they are stored."""
+"""Reads and checks a whole file or database, and keeps its chunks on disk until they are stored."""
 
 import io
 import pickle
@@ -15,12 +15,12 @@ from db import histories, matches
 from db import versions as queries
 from db.database import StorageError
 from db.snapshot import snapshot
-from farm.catalogue.store import Shelf
+from farm.catalogue.store import Registry
 from farm.errors import unknown
 from farm.histories import jsonl, pgn, sheet
-from farm.histories.entries import NOT_UTF8, BadLine, Binder, Entry, refuse_file
-from farm.histories.labels import NAME_ONLY, Player, PoolLabel
-from farm.histories.pages import PURPOSES, Page, stored_pages
+from farm.histories.chunks import PURPOSES, MatchChunk, stored_chunks
+from farm.histories.entries import NOT_UTF8, BadLine, Entry, EntryReader, refuse_file
+from farm.histories.labels import Player, PoolLabel
 from farm.model.seeds import Purpose
 from farm.model.versions import Version
 
@@ -40,7 +40,7 @@ class Original:
 
 @dataclass
 class History:
-    """Its pages number their players and pools by the keys of these dictionaries."""
+    """Its chunks number their players and pools by the keys of these dictionaries."""
 
     name: str
     spool: BinaryIO
@@ -51,30 +51,30 @@ class History:
     games: int = 0
     rated: set[int] = field(default_factory=set)  # the players that are more than trial points
     seats: dict[int, set[int]] = field(default_factory=dict)  # by pool: the sizes of its matches
-    seeds: set[int] = field(default_factory=set)  # the ends of each page's range, for foreign matches
+    seeds: set[int] = field(default_factory=set)  # the ends of each chunk's range, for foreign matches
 
-    def add(self, page: Page) -> None:
-        self.games += len(page)
+    def add(self, chunk: MatchChunk) -> None:
+        self.games += len(chunk)
         if self.games > MOST_GAMES:
             refuse_file(self.name, f"it has more than {MOST_GAMES:,} games; import it in parts")
-        of_matches, sizes = page.matches, page.taken.sum(axis=1)
+        of_matches, sizes = chunk.matches, chunk.taken.sum(axis=1)
         rated = of_matches["purpose"] != PURPOSES.index(Purpose.SELECTION)
-        self.rated.update(np.unique(page.seats["version"][rated]).tolist())
+        self.rated.update(np.unique(chunk.seats["version"][rated]).tolist())
         for pool in np.unique(of_matches["pool"]).tolist():
             self.seats.setdefault(pool, set()).update(np.unique(sizes[of_matches["pool"] == pool]).tolist())
         if len(seeds := of_matches["seed"][of_matches["foreign"] & of_matches["seeded"]]):
             self.seeds.update((seeds.min(), seeds.max()))
-        pickle.dump((dict(_columns(of_matches)), page.seats), self.spool)
+        pickle.dump((dict(_columns(of_matches)), chunk.seats), self.spool)
 
-    def pages(self) -> Iterator[Page]:
+    def chunks(self) -> Iterator[MatchChunk]:
         end = self.spool.seek(0, io.SEEK_END)
         self.spool.seek(0)
         while self.spool.tell() < end:
             columns, seats = pickle.load(self.spool)
-            page = replace(Page.blank(len(seats), 0), seats=seats)
+            chunk = replace(MatchChunk.blank(len(seats), 0), seats=seats)
             for name, column in columns.items():
-                page.matches[name] = column
-            yield page
+                chunk.matches[name] = column
+            yield chunk
 
 
 def _columns(records: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
@@ -90,16 +90,16 @@ def read(path: Path, history: History, game: str, seats: Sequence[int] | None) -
             if head.startswith(SQLITE):
                 with snapshot(path) as connection:
                     return _read_database(connection, history, game)
-            reader, binder = _reader(head, history.name), Binder(seats)
+            reader, entries = _reader(head, history.name), EntryReader(seats)
             text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape")
-            for page in binder.pages(reader(text, history.notes.append)):
-                history.add(page)
+            for chunk in entries.chunks(reader(text, history.notes.append)):
+                history.add(chunk)
     except (BadLine, StorageError) as error:
         refuse_file(history.name, error)
     except OSError as error:
         refuse_file(history.name, error.strerror)
-    history.players = {number: player for player, number in binder.players.items()}
-    history.pools = dict(enumerate(binder.pools))
+    history.players = {number: player for player, number in entries.players.items()}
+    history.pools = dict(enumerate(entries.pools))
 
 
 def _reader(head: bytes, name: str) -> Callable[[TextIO, Callable[[str], None]], Iterator[Entry]]:
@@ -123,24 +123,26 @@ def _reader(head: bytes, name: str) -> Callable[[TextIO, Callable[[str], None]],
 def _read_database(connection: Connection, history: History, game: str) -> None:
     if game not in (games := histories.games(connection)):
         refuse_file(history.name, f"it has {unknown('game', game, games)}")
-    shelf = Shelf(connection, game)
+    registry = Registry(connection, game)
     history.pools = {row.id: PoolLabel.of(row) for row in queries.all_pools(connection, game)}
-    used = set(shelf.rows)
-    for page in stored_pages(connection, histories.Scope(list(history.pools), without_kinds=["play"])):
-        ids = page.matches["id"]
-        places, causes = dict(zip(ids.tolist(), range(len(ids)), strict=True)), page.matches["causes"]
+    used = set(registry.rows)
+    for chunk in stored_chunks(
+        connection, histories.RoundFilter(list(history.pools), without_kinds=["play"])
+    ):
+        ids = chunk.matches["id"]
+        places, causes = dict(zip(ids.tolist(), range(len(ids)), strict=True)), chunk.matches["causes"]
         for match, seat, cause in matches.causes_between(connection, int(ids[0]), int(ids[-1])):
             if (place := places.get(match)) is not None:
                 causes[place] = (causes[place] or {}) | {seat: cause}
-        used.update(np.unique(page.seats["version"][page.taken]).tolist())
-        history.add(page)
-    history.rated |= shelf.rows.keys()
+        used.update(np.unique(chunk.seats["version"][chunk.taken]).tolist())
+        history.add(chunk)
+    history.rated |= registry.rows.keys()
     for id_ in sorted(used):
-        version, row = shelf.version(id_), shelf.row(id_)
+        version, row = registry.version(id_), registry.row(id_)
         history.players[id_] = Player.of(version.label, row)
-        if version.code.hash != NAME_ONLY.hash:
+        if version.code.has_source:
             parent = history.originals.get(row.parent_id)
-            names = [] if row.trial else [name for name in shelf.names.values() if name.version_id == id_]
+            names = [] if row.trial else [name for name in registry.names.values() if name.version_id == id_]
             history.originals[id_] = Original(
                 replace(version, parent=parent.version if parent else None), row, names
             )

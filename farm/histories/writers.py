@@ -1,4 +1,4 @@
-"""Stored matches as CSV, JSON Lines, PGN or a DataFrame. Text comes a page at a time."""
+"""Stored matches as CSV, JSON Lines, PGN or a DataFrame. Text comes a chunk at a time."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,10 +9,10 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection
 
 from db import runs, versions
-from db.histories import Scope
-from farm.catalogue.store import Shelf
+from db.histories import RoundFilter
+from farm.catalogue.store import Registry
+from farm.histories.chunks import PURPOSES, STATUSES, MatchChunk, stored_chunks
 from farm.histories.labels import Memo, Player, PoolLabel, guarded
-from farm.histories.pages import PURPOSES, STATUSES, Page, stored_pages
 from farm.runner.listing import IMPORT
 from sim.results import Status
 
@@ -35,36 +35,36 @@ FAULTED = "abandoned"  # the termination after any other fault
 class Export:
     """One game's matches, as one transaction sees them."""
 
-    def __init__(self, connection: Connection, game: str, scope: Scope) -> None:
-        shelf = Shelf(connection, game)
+    def __init__(self, connection: Connection, game: str, scope: RoundFilter) -> None:
+        registry = Registry(connection, game)
         self.connection, self.game, self.scope = connection, game, scope
-        self.players = Memo(lambda id_: Player.of(shelf.name(id_), shelf.row(id_)))
+        self.players = Memo(lambda id_: Player.of(registry.name(id_), registry.row(id_)))
         self.pools = {row.id: str(PoolLabel.of(row)) for row in versions.all_pools(connection, game)}
         self.left_out = 0  # matches that the format cannot hold
 
-    def pages(self) -> Iterator[Page]:
-        return stored_pages(self.connection, self.scope)
+    def chunks(self) -> Iterator[MatchChunk]:
+        return stored_chunks(self.connection, self.scope)
 
     def csv(self) -> Iterator[str]:
         """A row for each seat. The facts are in the first."""
         names = Memo(lambda id_: _cell(self.players[id_].name))
         pools = {id_: _cell(label) for id_, label in self.pools.items()}
         yield CSV_HEADER + "\n"
-        for page in self.pages():
-            taken, matches = page.taken, page.matches
+        for chunk in self.chunks():
+            taken, matches = chunk.taken, chunk.matches
             heads = [
                 f"{run},{match},{'' if seed is None else seed}"
-                for (run, match), seed in zip(_rows(matches, "run", "id"), page.seeds, strict=True)
+                for (run, match), seed in zip(_rows(matches, "run", "id"), chunk.seeds, strict=True)
             ]
             of_rounds = _rows(matches, "round", "purpose", "paired", "repeatable", "pool")
             tails = [
                 f"{size},{round_},{PURPOSES[purpose]},{paired:d},{repeatable:d},{pools[pool]},{digest}"
                 for size, (round_, purpose, paired, repeatable, pool), digest in zip(
-                    taken.sum(axis=1).tolist(), of_rounds, _digests(page), strict=True
+                    taken.sum(axis=1).tolist(), of_rounds, _digests(chunk), strict=True
                 )
             ]
             facts = [_quoted(text) if text else "" for text in matches["facts"].tolist()]
-            seats = page.seats[taken]
+            seats = chunk.seats[taken]
             yield "".join(
                 f"{heads[row]},{seat},{names[version]},{score},{rank},{STATUSES[status]},{cpu},{turns},"
                 f"{self.players[version].key},{tails[row]},{'' if seat else facts[row]}\n"
@@ -97,20 +97,20 @@ class Export:
         }
         names, event = Memo(lambda id_: _tag(self.players[id_].name)), _tag(self.game)
         pools = {id_: _tag(label) for id_, label in self.pools.items()}
-        for whole in self.pages():
-            page = whole[whole.taken.sum(axis=1) == 2]
-            self.left_out += len(whole) - len(page)
-            rounds, games = page.matches["round"], []
-            void = np.isin(rounds, rounds[page.seats["status"][:, 0] == Status.REFEREE])
-            lead = np.sign(page.seats["rank"][:, 1].astype(int) - page.seats["rank"][:, 0])
+        for whole in self.chunks():
+            chunk = whole[whole.taken.sum(axis=1) == 2]
+            self.left_out += len(whole) - len(chunk)
+            rounds, games = chunk.matches["round"], []
+            void = np.isin(rounds, rounds[chunk.seats["status"][:, 0] == Status.REFEREE])
+            lead = np.sign(chunk.seats["rank"][:, 1].astype(int) - chunk.seats["rank"][:, 0])
             results = np.where(void, "*", np.array(["1/2-1/2", "1-0", "0-1"])[lead]).tolist()
             for of_round, (white, black), statuses, result, seed, digest in zip(
-                _rows(page.matches, "run", "round", "pool", "purpose", "paired", "repeatable"),
-                page.seats["version"][:, :2].tolist(),
-                page.seats["status"][:, :2].tolist(),
+                _rows(chunk.matches, "run", "round", "pool", "purpose", "paired", "repeatable"),
+                chunk.seats["version"][:, :2].tolist(),
+                chunk.seats["status"][:, :2].tolist(),
                 results,
-                page.seeds,
-                _digests(page),
+                chunk.seeds,
+                _digests(chunk),
                 strict=True,
             ):
                 run, round_, pool, purpose, paired, repeatable = of_round
@@ -129,16 +129,16 @@ class Export:
         """The columns of the CSV, with each fact in a column of its own."""
         import pandas as pd
 
-        pages = [pd.DataFrame(self._columns(page)) for page in self.pages()]
+        chunks = [pd.DataFrame(self._columns(chunk)) for chunk in self.chunks()]
         columns = CSV_HEADER.split(",")[:-1]
-        frame = pd.concat(pages, ignore_index=True) if pages else pd.DataFrame(columns=columns)
+        frame = pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame(columns=columns)
         return frame.astype(dict.fromkeys(("version", "status", "hash", "purpose", "pool"), "category"))
 
-    def _columns(self, page: Page) -> dict[str, Any]:
+    def _columns(self, chunk: MatchChunk) -> dict[str, Any]:
         import pandas as pd
 
-        row, seat = np.nonzero(page.taken)
-        matches, seats, sizes = page.matches[row], page.seats[row, seat], page.taken.sum(axis=1)[row]
+        row, seat = np.nonzero(chunk.taken)
+        matches, seats, sizes = chunk.matches[row], chunk.seats[row, seat], chunk.taken.sum(axis=1)[row]
         players = [self.players[id_] for id_ in seats["version"].tolist()]
         columns = {
             "run": matches["run"],
@@ -160,7 +160,7 @@ class Export:
             "pool": [self.pools[id_] for id_ in matches["pool"].tolist()],
             "digest": matches["digest"],
         }
-        facts = [from_json(text or "{}") for text in page.matches["facts"].tolist()]
+        facts = [from_json(text or "{}") for text in chunk.matches["facts"].tolist()]
         for name in dict.fromkeys(name for told in facts for name in told):
             values = [told.get(name) for told in facts]
             columns[f"fact_{name}" if name in columns else name] = [
@@ -170,10 +170,10 @@ class Export:
         return columns
 
     def _objects(self) -> Iterator[list[str]]:
-        for page in self.pages():
-            matches, seats = page.matches, page.seats[page.taken]
+        for chunk in self.chunks():
+            matches, seats = chunk.matches, chunk.seats[chunk.taken]
             players = [self.players[id_] for id_ in seats["version"].tolist()]
-            stops = page.taken.sum(axis=1).cumsum().tolist()
+            stops = chunk.taken.sum(axis=1).cumsum().tolist()
             spans = list(map(slice, [0, *stops], stops))
             by_seat = {
                 "players": [player.name for player in players],
@@ -187,14 +187,14 @@ class Export:
             columns = {
                 "run": matches["run"].tolist(),
                 "match": matches["id"].tolist(),
-                "seed": page.seeds,
+                "seed": chunk.seeds,
                 **{name: map(values.__getitem__, spans) for name, values in by_seat.items()},
                 "round": matches["round"].tolist(),
                 "purpose": np.array(PURPOSES, object)[matches["purpose"]].tolist(),
                 "paired": matches["paired"].tolist(),
                 "repeatable": matches["repeatable"].tolist(),
                 "pool": map(self.pools.get, matches["pool"].tolist()),
-                "digest": _digests(page),
+                "digest": _digests(chunk),
                 "facts": (from_json(text or "{}") for text in matches["facts"].tolist()),
             }
             yield [
@@ -219,9 +219,9 @@ def _known(numbers: np.ndarray, unknown: str | None) -> list[Any]:
     return np.where(np.isnan(numbers), np.array(unknown, object), numbers.astype(object)).tolist()
 
 
-def _digests(page: Page) -> list[str]:
+def _digests(chunk: MatchChunk) -> list[str]:
     """With # in front, since a spreadsheet would round a number, and take 12e34 for one."""
-    return [f"#{digest:016x}" for digest in page.matches["digest"].astype(np.uint64).tolist()]
+    return [f"#{digest:016x}" for digest in chunk.matches["digest"].astype(np.uint64).tolist()]
 
 
 def _quoted(text: str) -> str:

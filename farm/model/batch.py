@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from farm.model.games import Game
 from sim.constants import Value
 from sim.results import Results
 
-Entrant: TypeAlias = tuple[Code, Mapping[str, Value]]
+Entrant: TypeAlias = tuple[
+    Any, Mapping[str, Value]
+]  # code of a kind that the game has accepted, and its constants
 
 
 @dataclass(frozen=True)
@@ -59,3 +61,20 @@ class Reply:
 
 class Lost(Exception):
     """A batch was not played, through no fault of any bot. It is to be sent again, with its parcel."""
+
+
+class Arena(Protocol):
+    """Plays one game's matches in this process."""
+
+    def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
+        """Builds and loads whatever the entrants need. No bot is charged for this time."""
+
+    def play(
+        self,
+        options: Mapping[str, Value],
+        entrants: Sequence[Entrant],
+        seeds: np.ndarray,
+        seating: np.ndarray,
+        results: Results,
+    ) -> None:
+        """Fills in the results, keeping the beacon on the current match. A seat with a fault already sits out."""

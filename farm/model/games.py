@@ -1,14 +1,23 @@
 """Games as they are played, and pools: the matches that may be rated together."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
+
+import numpy as np
 
 from farm.errors import InputError, unknown
-from farm.model.config import STARTUP
+from farm.model.config import FILE, STARTUP, Config
 from farm.model.frozen import Code, digest
 from sim.constants import Constant, Value
+
+if TYPE_CHECKING:
+    from farm.model.batch import Arena, Terms
+    from farm.model.versions import Version
+
+Say: TypeAlias = Callable[[str], None]
 
 
 def resolve(
@@ -38,8 +47,25 @@ def constants_from_json(stored: Mapping[str, Any]) -> dict[str, Constant]:
     return {name: Constant(**parts) for name, parts in stored.items()}
 
 
+class Source(NamedTuple):
+    """A bot's code, and where the user keeps it, for messages. A stored bot has no folder."""
+
+    code: Code
+    folder: str | None = None
+
+
+class Described(NamedTuple):
+    constants: Mapping[str, Constant]
+    revision: str | None = None  # of the `sim` helpers that it imports, if it was imported to find out
+
+
 @dataclass(frozen=True, eq=False)
 class Game:
+    """A game that is known only from imported matches. Each kind that can be played is a subclass."""
+
+    is_playable: ClassVar[bool] = False
+    has_referee: ClassVar[bool] = False  # another process holds the bots' clocks, and writes its own log
+
     name: str
     rules: str  # a shipped game's declared number, or a hash
     seats: tuple[int, ...]  # if several, the seed picks
@@ -47,30 +73,52 @@ class Game:
     timeout: float
     options: Mapping[str, Constant] = field(default_factory=dict)
     presets: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
-    module: str | None = None  # a shipped simulator
-    code: Code | None = None  # a user's simulator, or a referee's files
-    referee: Mapping[str, Any] | None = None  # how to run the referee, if the game is another process
+    code: Code | None = None  # the user's files that play it
     paired: bool = True  # whether the seed reaches the game, so that a round's matches share their luck
     startup: float = STARTUP
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any], code: Code | None) -> "Game":
-        typed = {"seats": tuple(stored["seats"]), "seeds": tuple(stored["seeds"]), "code": code}
-        return cls(**{**stored, **typed, "options": constants_from_json(stored["options"])})
+    def from_json(cls, stored: Mapping[str, Any], code: Code | None) -> Self:
+        own = {part.name: stored[part.name] for part in fields(cls) if part.name in stored}
+        own |= {
+            "seats": tuple(stored["seats"]),
+            "seeds": tuple(stored["seeds"]),
+            "code": code,
+        }
+        own["options"] = constants_from_json(stored["options"])
+        return cls(**own)
 
     def to_json(self) -> dict[str, Any]:
         """All but the code, which is stored by itself."""
-        plain = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "code"}
-        return plain | {"options": constants_to_json(self.options)}
+        own = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "code"}
+        return {"module": None, "referee": None} | own | {"options": constants_to_json(self.options)}
 
     @property
-    def simulator(self) -> str | Code | None:
-        return None if self.referee else self.module or self.code
+    def has_unique_rules(self) -> bool:
+        """Whether `rules` tells it from every other game, as a hash does and a small number does not."""
+        return True
 
-    @property
-    def is_playable(self) -> bool:
-        """False for a game that is known only from imported matches."""
-        return bool(self.referee or self.simulator)
+    def rules_here(self) -> str:
+        """The rules that this release would play it by."""
+        return self.rules
+
+    def freeze_bot(self, path: Path, config: Config) -> Code:
+        raise InputError(f"{self.name} is known only from imported matches; declare it in {FILE} to add bots")
+
+    def describe_bots(
+        self, bots: Sequence[Source], config: Config, say: Say, to_play: bool
+    ) -> list[Described]:
+        """What each bot declares. If they are `to_play`, whatever the game and they need is compiled now."""
+        return [Described(bot.code.declared) for bot in bots]
+
+    def check_playable(self, versions: Sequence["Version"], folder: Path, say: Say) -> None:
+        """Refuses what it cannot seat, and builds the rest, so that an error is shown once."""
+
+    def compile(self, bots: Sequence[Code], say: Say | None = None, checked: bool = False) -> None:
+        """Compiles whatever its matches between these bots need, on all cores."""
+
+    def open_arena(self, terms: "Terms", beacon: np.ndarray | None = None) -> "Arena":
+        raise NotImplementedError
 
     def pool(self, preset: str | None = None, options: Mapping[str, Value | str] | None = None) -> "Pool":
         """The pool under a preset and further options.

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Cells are shown as `str` gives them. `align` has a letter for each column: l or r; the rest are r."""
 
     title: str
@@ -33,7 +33,7 @@ class Table:
         return "\n".join(filter(None, [self.title, *(line.rstrip() for line in laid)]))
 
 
-Block: TypeAlias = str | Table
+Block: TypeAlias = str | TextTable
 
 
 def printable(text: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from farm.output.result import Result, Table, duration
+from farm.output.result import Result, TextTable, duration
 
 STATIC = Path(__file__).with_name("static")
 VIEWER = ("film.js", "painter.js", "viewer.js")
@@ -43,7 +43,7 @@ templates.filters |= {
     "duration": duration,
     "amount": _amount,
 }
-templates.tests["table"] = lambda block: isinstance(block, Table)
+templates.tests["table"] = lambda block: isinstance(block, TextTable)
 
 
 @dataclass(frozen=True)

@@ -85,8 +85,8 @@ def run(site: Site, run_id: int) -> Page:
         conclusion=conclusion,
         charts=figures.figures(conclusion),
         cycles=rivalry.spell_cycles(conclusion) if isinstance(conclusion, Standings) else [],
-        faults=site.shelves.matches(found.run_faults.get(run_id, [])),
-        latest=finder.find(site.shelves, row.game, run=run_id, limit=LISTED).matches,
+        faults=site.registries.matches(found.run_faults.get(run_id, [])),
+        latest=finder.find(site.registries, row.game, run=run_id, limit=LISTED).matches,
     )
 
 
@@ -96,20 +96,20 @@ def versions(site: Site) -> Page:
     for game in dict.fromkeys(
         [*(pool.game for pool in site.pools.values()), *finding.games(site.connection)]
     ):
-        shelf = site.shelves[game]
+        registry = site.registries[game]
         pool_id, ratings = next(iter(site.ratings(game).items()), (None, {}))
-        rows = {version_id: version_row(shelf, version_id) for version_id in reversed(shelf.rows)}
+        rows = {version_id: version_row(registry, version_id) for version_id in reversed(registry.rows)}
         games[game] = {"rows": rows, "ratings": ratings, "pool_id": pool_id}
     return site.page("versions", "/versions", "Versions", games=games)
 
 
 def version(site: Site, version_id: int) -> Page:
     row = version_queries.get(site.connection, version_id)
-    shelf, found = site.shelves[row.game], site.highlights or Highlights()
-    own = shelf.version(version_id)
+    registry, found = site.registries[row.game], site.highlights or Highlights()
+    own = registry.version(version_id)
     rated = {pool: ratings for pool, ratings in site.ratings(row.game).items() if version_id in ratings}
     line = [version_id]
-    while (parent := shelf.row(line[0]).parent_id) and parent not in line:
+    while (parent := registry.row(line[0]).parent_id) and parent not in line:
         line.insert(0, parent)
     charts = []
     for pool, ratings in rated.items():  # ratings of groups that have never met cannot be compared
@@ -117,7 +117,7 @@ def version(site: Site, version_id: int) -> Page:
             ratings[one] for one in line if one in ratings and ratings[one].group == ratings[version_id].group
         ]
         charts += [figures.lineage(kin, site.pool_name(pool))] if len(kin) > 1 else []
-    before = shelf.version(row.parent_id) if row.parent_id else None
+    before = registry.version(row.parent_id) if row.parent_id else None
     sizes = [sum(map(len, one.code.files.values())) for one in (own, before) if one]
     changes = difference(before, own) if before and max(sizes) <= MOST_SOURCE_BYTES else None
     return site.page(
@@ -125,16 +125,18 @@ def version(site: Site, version_id: int) -> Page:
         f"/version/{version_id}",
         own.name,
         stored=row,
-        row=version_row(shelf, version_id),
+        row=version_row(registry, version_id),
         version=own,
         ratings={pool: ratings[version_id] for pool, ratings in rated.items()},
         charts=charts,
-        children={one: shelf.name(one) for one, other in shelf.rows.items() if other.parent_id == version_id},
+        children={
+            one: registry.name(one) for one, other in registry.rows.items() if other.parent_id == version_id
+        },
         constants=constants_table("Constant", dict(own.declared), dict(own.constants)),
         changes=changes,
         most_lines=MOST_DIFF_LINES,
-        losses=site.shelves.losses(found.losses.get(version_id, []), LISTED),
-        faults=site.shelves.matches(found.version_faults.get(version_id, [])),
+        losses=site.registries.losses(found.losses.get(version_id, []), LISTED),
+        faults=site.registries.matches(found.version_faults.get(version_id, [])),
     )
 
 
@@ -168,13 +170,15 @@ def matches(site: Site, query: Mapping[str, str]) -> Page:
         run_id = int(asked["run"]) if asked["run"] else None
         for game in [asked["game"]] if site.live and games else games:
             wanted = asked["version"], asked["show"], asked["against"], run_id
-            lists.append(finder.find(site.shelves, game, *wanted, MATCHES_FOUND, SEARCH_DEPTH))
+            lists.append(finder.find(site.registries, game, *wanted, MATCHES_FOUND, SEARCH_DEPTH))
     except InputError as error:
         problem = str(error)
     if site.embedded:
-        lists.insert(0, finder.MatchList(title="Replays", matches=site.shelves.matches(list(site.embedded))))
-    shelf = site.shelves[asked["game"]] if asked["game"] in games else None
-    names = [shelf.name(one) for one in reversed(shelf.rows)] if shelf else []
+        lists.insert(
+            0, finder.MatchList(title="Replays", matches=site.registries.matches(list(site.embedded)))
+        )
+    registry = site.registries[asked["game"]] if asked["game"] in games else None
+    names = [registry.name(one) for one in reversed(registry.rows)] if registry else []
     context = {"games": games, "asked": asked, "names": names, "lists": lists, "problem": problem}
     return site.page("matches", "/matches", "Matches", False, **context)
 

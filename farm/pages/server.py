@@ -27,8 +27,8 @@ from farm.pages.markup import Page
 from farm.pages.replays import replay_page
 from farm.pages.site import NoSuchPage, Site
 from farm.pages.summaries import Summaries
-from farm.replay.finder import Shelves
-from farm.replay.script import Script
+from farm.replay.finder import Registries
+from farm.replay.request import ReplayRequest
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8765, 8785)
@@ -78,7 +78,7 @@ class Pages:
         match = request.path_params["match"]
 
         def page(site: Site) -> Page:
-            if not (listed := site.shelves.matches([match] if match < 2**63 else [])):
+            if not (listed := site.registries.matches([match] if match < 2**63 else [])):
                 raise NoSuchPage(f"there is no match {match}")
             found = self._replays.get(match)
             return found or site.page("match", f"/replay/{match}", f"Match {match}", False, matches=listed)
@@ -98,9 +98,9 @@ class Pages:
             with self._filming:
                 if match not in self._replays:
                     with self.database.read() as connection:
-                        script = Script.load(connection, match)
-                        [row] = Shelves(connection).matches([match])
-                    self._replays[match] = replay_page(script, row, self.folder)[1]
+                        wanted = ReplayRequest.load(connection, match)
+                        [row] = Registries(connection).matches([match])
+                    self._replays[match] = replay_page(wanted, row, self.folder)[1]
                 if len(self._replays) > REPLAYS_KEPT:
                     self._replays.popitem(last=False)
         except (FarmError, StorageError) as error:

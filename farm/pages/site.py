@@ -17,7 +17,7 @@ from farm.model.versions import spell_all
 from farm.pages.markup import Page, render, templates
 from farm.pages.summaries import Highlights, PoolSummary, Reader, Summaries
 from farm.ratings.standings import Rating
-from farm.replay.finder import Shelves
+from farm.replay.finder import Registries
 
 PATIENCE_SECONDS = 0.4  # of a served page, for fresh summaries
 
@@ -41,7 +41,7 @@ class Site:
 
     def __post_init__(self) -> None:
         self.live = self.token is not None
-        self.shelves = Shelves(self.connection)
+        self.registries = Registries(self.connection)
         self.last_match = matches.last_match_id(self.connection)
         deadline = time.monotonic() + PATIENCE_SECONDS if self.live else None
         self._reader = Reader(self.connection, self.last_match, deadline)
@@ -76,8 +76,8 @@ class Site:
         return pool.game + (f" ({', '.join(filter(None, details))})" if any(details) else "")
 
     def pool_summary(self, pool_id: int) -> PoolSummary | None:
-        shelf = self.shelves[self.pools[pool_id].game]
-        return self.summaries.pool(self._reader, pool_id, shelf)
+        registry = self.registries[self.pools[pool_id].game]
+        return self.summaries.pool(self._reader, pool_id, registry)
 
     def ratings(self, game: str) -> dict[int, dict[int, Rating]]:
         """By pool and version."""

@@ -17,7 +17,7 @@ from sqlalchemy import Connection
 from db import finding, matches, outcomes, summaries
 from db import versions as version_queries
 from db.database import Database, StorageError
-from farm.catalogue.store import Shelf
+from farm.catalogue.store import Registry
 from farm.ratings.standings import Standings, pool_standings
 
 METHOD = 1  # rises when the same matches would give another summary
@@ -94,9 +94,11 @@ class Summaries:
         self._outcomes: dict[int, tuple[int, outcomes.Outcomes]] = {}  # by pool, with the last match read
         self._lock, self._working = threading.Lock(), threading.Lock()
 
-    def pool(self, reader: Reader, pool_id: int, shelf: Shelf) -> PoolSummary | None:
+    def pool(self, reader: Reader, pool_id: int, registry: Registry) -> PoolSummary | None:
         extend = partial(self._rate, pool_id)
-        return self._get(reader, f"pool {pool_id}", PoolSummary, extend, lambda one: _same_names(one, shelf))
+        return self._get(
+            reader, f"pool {pool_id}", PoolSummary, extend, lambda one: _same_names(one, registry)
+        )
 
     def highlights(self, reader: Reader) -> Highlights | None:
         return self._get(reader, "highlights", Highlights, _pick, lambda _: True)
@@ -152,10 +154,10 @@ class Summaries:
             slot.stored_at = summary.last_match
 
     def _rate(self, pool_id: int, connection: Connection, old: PoolSummary) -> PoolSummary:
-        shelf = Shelf(connection, version_queries.get_pool(connection, pool_id).game)
+        registry = Registry(connection, version_queries.get_pool(connection, pool_id).game)
         if (
             old.last_match
-            and _same_names(old, shelf)
+            and _same_names(old, registry)
             and not outcomes.any_after(connection, pool_id, old.last_match)
         ):
             return old
@@ -165,14 +167,14 @@ class Summaries:
         ids: dict[str, int] = {}
 
         def name_of(version_id: int) -> str:
-            ids[name := shelf.name(version_id)] = version_id
+            ids[name := registry.name(version_id)] = version_id
             return name
 
         return PoolSummary(standings=pool_standings(played, name_of, {}), ids=ids)
 
 
-def _same_names(summary: PoolSummary, shelf: Shelf) -> bool:
-    return all(shelf.name(version_id) == name for name, version_id in summary.ids.items())
+def _same_names(summary: PoolSummary, registry: Registry) -> bool:
+    return all(registry.name(version_id) == name for name, version_id in summary.ids.items())
 
 
 def _pick(connection: Connection, old: Highlights) -> Highlights:

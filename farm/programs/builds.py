@@ -9,27 +9,29 @@ import shutil
 import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from farm.errors import InputError
 from farm.model.frozen import Code, digest
 from farm.model.versions import spell_all
-from farm.programs import marks
 from farm.programs.gather import is_binary
 from farm.system.child import Child
-from farm.system.commands import as_argument, parsed
-from farm.system.family import Family, Warden
+from farm.system.commands import parsed
 from farm.system.machine import cache_folder, write_atomically
+from farm.system.process_tree import ProcessTree, Reaper
 from farm.system.processes import ending
 from sim.constants import Value
 
+if TYPE_CHECKING:
+    from farm.programs.program import Program
+
 OUTPUT = "farm-out"  # the folder for what a build makes
 SETUP_NAME = "bot"  # what psyleague's %NAME% is in a build, which serves every name that a version may have
-SEAT_PLACEHOLDERS = ("{host}", "{port}", "{token}", "{seed}")
 LONGEST_BUILD = 1200  # seconds
 SHOWN_LINES = 40
 UNUSED_SECONDS = 7 * 86400
@@ -44,10 +46,9 @@ class Build:
 _checked: dict[Path, Build] = {}
 
 
-def built(code: Code, constants: Mapping[str, Value], say: Callable[[str], None] | None = None) -> Build:
+def built(code: "Program", constants: Mapping[str, Value], say: Callable[[str], None] | None = None) -> Build:
     """The build for these constants, made now if the cache lacks it or holds it damaged."""
-    assert code.recipe
-    fixed = {name: constants[name] for name in code.recipe["marked"]}
+    fixed = {name: constants[name] for name in code.built_in}
     folder = (
         cache_folder("programs") / digest(_inputs(code), fixed, platform.system(), platform.machine())[:24]
     )
@@ -59,7 +60,7 @@ def built(code: Code, constants: Mapping[str, Value], say: Callable[[str], None]
     with FileLock(cache_folder("locks") / f"program-{folder.name}"):
         seconds = _seconds_if_whole(folder, manifest)
         if seconds is None:
-            if say and code.recipe["build"]:
+            if say and code.build:
                 say(f"Building {code.entry or 'a bot'}, once for this machine.")
             manifest.unlink(missing_ok=True)
             seconds = _make(code, fixed, folder)
@@ -73,23 +74,6 @@ def built(code: Code, constants: Mapping[str, Value], say: Callable[[str], None]
     return _checked[folder]
 
 
-def source(code: Code, constants: Mapping[str, Value]) -> Code:
-    return replace(
-        code, files={path: marks.rewritten(path, text, constants) for path, text in code.files.items()}
-    )
-
-
-def placeholders(code: Code, constants: Mapping[str, Value]) -> dict[str, str]:
-    named = {"source": as_argument(code.entry), "binary": f"{OUTPUT}/program"}
-    return {f"{{{name}}}": text for name, text in (named | _spelt(constants)).items()}
-
-
-def environment(code: Code, constants: Mapping[str, Value]) -> dict[str, str]:
-    """The constants that are not built in, each under its own name."""
-    assert code.recipe
-    return {name: text for name, text in _spelt(constants).items() if name not in code.recipe["marked"]}
-
-
 def script(arguments: Sequence[str], variables: Mapping[str, str]) -> str:
     """Lines of shell that become the program, and pass their own arguments on to it."""
     exports = "".join(f"export {shlex.quote(f'{name}={text}')}\n" for name, text in variables.items())
@@ -101,14 +85,9 @@ def listing(names: Sequence[str]) -> str:
 
 
 @lru_cache(64)
-def _inputs(code: Code) -> str:
+def _inputs(code: "Program") -> str:
     """All that a build depends on, so that versions which differ only in how they are run share one."""
-    assert code.recipe
-    return replace(code, recipe={"build": code.recipe["build"], "output": OUTPUT in code.recipe["run"]}).hash
-
-
-def _spelt(constants: Mapping[str, Value]) -> dict[str, str]:
-    return {name: repr(int(value) if isinstance(value, bool) else value) for name, value in constants.items()}
+    return digest(Code(code.entry, code.files, code.executable).hash, code.build, OUTPUT in code.run)
 
 
 def _names(folder: Path) -> list[str]:
@@ -130,16 +109,15 @@ def _seconds_if_whole(folder: Path, manifest: Path) -> float | None:
     return None
 
 
-def _make(code: Code, fixed: Mapping[str, Value], folder: Path) -> float:
-    assert code.recipe
-    started, written, command = time.monotonic(), source(code, fixed), code.recipe["build"]
+def _make(code: "Program", fixed: Mapping[str, Value], folder: Path) -> float:
+    started, written, command = time.monotonic(), code.with_marks_set(fixed), code.build
     shutil.rmtree(folder, ignore_errors=True)
     (folder / OUTPUT).mkdir(parents=True)
     written.write(folder)
     main = written.files.get(code.entry, b"\0")
-    if OUTPUT in f"{command} {code.recipe['run']}" and not is_binary(main):
+    if OUTPUT in f"{command} {code.run}" and not is_binary(main):
         (folder / OUTPUT / "source.txt").write_bytes(main)  # where cgarena's commands look for it
-    if command and (complaint := _run(parsed(command).arguments(placeholders(code, fixed)), folder)):
+    if command and (complaint := _run(parsed(command).arguments(code.placeholders(fixed)), folder)):
         held = listing(list(code.files))
         shutil.rmtree(folder, ignore_errors=True)
         values = f" with {spell_all(fixed)}" if written.files != code.files else ""
@@ -152,9 +130,9 @@ def _make(code: Code, fixed: Mapping[str, Value], folder: Path) -> float:
 
 def _run(arguments: list[str], folder: Path) -> str | None:
     """What went wrong, if anything. A compiler's first complaints are the ones that matter."""
-    with Warden() as warden:
+    with Reaper() as reaper:
         try:
-            child = Child(arguments, folder, Family(), warden, merged=True)
+            child = Child(arguments, folder, ProcessTree(), reaper, merged=True)
         except OSError as error:
             return f"cannot start: {error.strerror}"
         with child:

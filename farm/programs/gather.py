@@ -3,13 +3,12 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from farm.code.neighbours import NEVER_DATA, freeze_python
 from farm.errors import InputError
-from farm.model.frozen import MAX_FILES, Code
+from farm.model.frozen import MAX_FILES, read_files
 from farm.system.commands import Command
 
 LONGEST_SOURCE = 4 << 20
@@ -77,11 +76,10 @@ class Gathering:
                 renamed[word] = word[: found.start(1)] + os.path.join(".", name)
         return command.with_words(lambda word: renamed.get(word, word))
 
-    def code(self, entry: str, recipe: Mapping[str, Any]) -> Code:
-        paths = {name: str(path) for name, path in sorted(self.paths.items())}
-        read = Code.read(self.folder, paths.values(), entry, recipe)
-        files = {name: read.files[path] for name, path in paths.items()}
-        return Code(entry, files, frozenset(name for name in paths if paths[name] in read.executable), recipe)
+    def read(self) -> tuple[dict[str, bytes], frozenset[str]]:
+        """The files' contents, and which are executable."""
+        executable = frozenset(name for name, path in self.paths.items() if os.access(path, os.X_OK))
+        return read_files(self.paths, self.folder), executable
 
     def _implied(self, before: str, word: str) -> list[Path]:
         """The files that a word means without spelling them out."""

@@ -1,13 +1,14 @@
-"""A referee as `farm.toml` declares it: its game, and its command for each number of seats."""
+"""A referee as `farm.toml` declares it: its files, and its command for each number of seats."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from farm.errors import InputError
-from farm.model.config import FILE, Config, GameConfig
-from farm.model.frozen import digest
-from farm.model.games import Game
-from farm.programs.gather import Gathering
+from farm.model.config import GameConfig
+from farm.model.frozen import Code
 from farm.system.commands import WORD, Command
 from sim.contract import MAX_SEATS
 
@@ -25,45 +26,22 @@ PLACEHOLDERS = [
 ]
 
 
-def referee_game(name: str, config: Config) -> Game:
-    """The game as declared now, with its `files` frozen."""
-    declared, where = config[name], f"{FILE}: [games.{name}]"
-    listed = (
-        declared.seats
-        if isinstance(declared.seats, list)
-        else [2 if declared.seats is None else declared.seats]
-    )
-    seats = tuple(sorted(set(listed)))
-    if not seats or not 2 <= seats[0] <= seats[-1] <= MAX_SEATS:
-        raise InputError(f"{where} seats must be from 2 to {MAX_SEATS}, or a list such as [2, 3, 4]")
-    command = _whole_command(declared, where, seats[-1])
-    code = None
-    if declared.files:
-        gathering = Gathering(config.folder)
-        for file in declared.files:
-            for path in _matching(config.folder, file, where):
-                gathering.add(path)
-        command = gathering.add_named(command)
-        code = gathering.code(next(iter(gathering.paths), ""), {"run": command.text})
-    referee = {"protocol": declared.protocol, "command": command.text}
-    rules = digest(referee, seats, code and code.hash)[:12]
-    by_name = any(one.startswith(("%P", "%ALL")) for one in command.placeholders)
-    if by_name and "%DIR%" not in command.placeholders:  # the script knows where to look
-        if declared.dir_bots or code or (config.folder / "bots").is_dir():
-            referee["dir_bots"] = _inner_folder(declared.dir_bots or "bots", where)
-    return Game(
-        name,
-        rules,
-        seats,
-        SEEDS.get(declared.protocol or "", JAVA_SEEDS),
-        declared.timeout or TIMEOUT,
-        presets=declared.presets,
-        code=code,
-        referee=referee,
-        paired=bool(command.placeholders & set(SEED))
-        or (declared.protocol == RELAYED and declared.seed_argument != ""),
-        startup=declared.startup,
-    )
+@dataclass(frozen=True)
+class Referee:
+    protocol: str
+    command: str
+    dir_bots: str | None = None  # where its script looks for bots, if it is not told
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RefereeFiles(Code):
+    in_process = False
+
+    run: str
+
+    @property
+    def recipe(self) -> Mapping[str, Any]:
+        return {"run": self.run}
 
 
 def for_seats(text: str, seats: int) -> Command:
@@ -86,7 +64,7 @@ def _seats_named(text: str) -> set[int]:
     return {int(one or other) for one, other in SEAT.findall(text)}
 
 
-def _whole_command(declared: GameConfig, where: str, most_seats: int) -> Command:
+def whole_command(declared: GameConfig, where: str, most_seats: int) -> Command:
     """The user's command, with the arguments that cg-brutaltester would add to it."""
     command = Command(declared.command or "", f"{where} command")
     if declared.protocol is None:
@@ -116,7 +94,7 @@ def _whole_command(declared: GameConfig, where: str, most_seats: int) -> Command
     return command
 
 
-def _matching(folder: Path, file: str, where: str) -> list[Path]:
+def matching_files(folder: Path, file: str, where: str) -> list[Path]:
     path = folder / Path(file).expanduser()
     found = [path] if path.exists() else sorted(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
     if not found:
@@ -124,7 +102,7 @@ def _matching(folder: Path, file: str, where: str) -> list[Path]:
     return found
 
 
-def _inner_folder(name: str, where: str) -> str:
+def inner_folder(name: str, where: str) -> str:
     parts = Path(name).parts
     if not parts or Path(name).is_absolute() or ".." in parts:
         raise InputError(f"{where} dir_bots must be a folder inside this one; or use %DIR% in the command")

@@ -7,8 +7,8 @@ import numpy as np
 from sqlalchemy import Connection
 
 from db.outcomes import Outcomes
-from farm.catalogue.store import Shelf
-from farm.output.result import Block, Table
+from farm.catalogue.store import Registry
+from farm.output.result import Block, TextTable
 from farm.ratings import facts
 from farm.ratings.facts import Condition
 from farm.ratings.standings import Rating, Standings, pool_standings
@@ -41,19 +41,21 @@ class Breakdown(Standings):
                 [one.version, *(_mean(by_version.get(one.version)) for by_version in self.means.values())]
                 for one in self.ratings
             ]
-            tables.append(Table("Mean of each seat's facts", ["Version", *self.means], rows))
+            tables.append(TextTable("Mean of each seat's facts", ["Version", *self.means], rows))
         return [super().blocks()[0], *tables] if tables else super().blocks()
 
-    def _of_all(self, fact: str, slices: list[Slice]) -> Table:
+    def _of_all(self, fact: str, slices: list[Slice]) -> TextTable:
         cells = [
             {one.version: f"{one.elo:+z.0f} ±{(one.high - one.low) / 2:.0f}" for one in part.ratings}
             for part in slices
         ]
         rows = [[one.version, *(cell.get(one.version, "-") for cell in cells)] for one in self.ratings]
         rows.append(["(games)", *(f"{part.games:,}" for part in slices)])
-        return Table(f"Elo by {fact}, with 95% margins", ["Version", *(part.values for part in slices)], rows)
+        return TextTable(
+            f"Elo by {fact}, with 95% margins", ["Version", *(part.values for part in slices)], rows
+        )
 
-    def _of_one(self, fact: str, slices: list[Slice]) -> Table:
+    def _of_one(self, fact: str, slices: list[Slice]) -> TextTable:
         rows = [
             [
                 part.values,
@@ -66,7 +68,7 @@ class Breakdown(Standings):
             for one in part.ratings
             if one.version == self.of and one.version in part.scores
         ]
-        return Table(f"{self.of} by {fact}", [fact, "Games", "Score", "Elo", "95% interval"], rows)
+        return TextTable(f"{self.of} by {fact}", [fact, "Games", "Score", "Elo", "95% interval"], rows)
 
 
 def _mean(value: float | None) -> str:
@@ -76,7 +78,7 @@ def _mean(value: float | None) -> str:
 @rare_collections()
 def break_down(
     connection: Connection,
-    shelf: Shelf,
+    registry: Registry,
     played: Outcomes,
     anchors: Mapping[str, float],
     where: Sequence[str] | str,
@@ -89,8 +91,8 @@ def break_down(
     conditions, stored, seat = list(map(Condition.parse, where)), len(played), None
     chosen = list(map(str, conditions))
     if of is not None:
-        version_id = shelf.find(of)
-        of, played = shelf.name(version_id), played[(played.version_ids == version_id).any(axis=1)]
+        version_id = registry.find(of)
+        of, played = registry.name(version_id), played[(played.version_ids == version_id).any(axis=1)]
         seat = (played.version_ids == version_id).argmax(axis=1)
         chosen.insert(0, f"{of} plays")
     notes, slices = [], []
@@ -101,7 +103,7 @@ def break_down(
             kept &= condition.holds(columns[condition.fact])
         played = played[kept]
         slices = [
-            _slice(fact, label, played[within], shelf, anchors)
+            _slice(fact, label, played[within], registry, anchors)
             for fact in dict.fromkeys(split)
             for label, within in facts.slices(columns[fact][kept])
         ]
@@ -110,19 +112,23 @@ def break_down(
     averages = facts.means(connection, played) if means else {}
     if means and len(played) and not averages:
         notes.append("These games have no numeric facts of each seat to average.")
-    whole = pool_standings(played, shelf.name, anchors)
+    whole = pool_standings(played, registry.name, anchors)
     named = {
-        fact: {shelf.name(id_): mean for id_, mean in of_ids.items()} for fact, of_ids in averages.items()
+        fact: {registry.name(id_): mean for id_, mean in of_ids.items()} for fact, of_ids in averages.items()
     }
     whole.notes.extend(notes)
     return Breakdown(**vars(whole), of=of, slices=slices, means=named)
 
 
-def _slice(fact: str, label: str, played: Outcomes, shelf: Shelf, anchors: Mapping[str, float]) -> Slice:
+def _slice(
+    fact: str, label: str, played: Outcomes, registry: Registry, anchors: Mapping[str, float]
+) -> Slice:
     present = (
-        {shelf.name(id_) for id_ in np.unique(played.version_ids).tolist() if id_ > 0} if anchors else ()
+        {registry.name(id_) for id_ in np.unique(played.version_ids).tolist() if id_ > 0} if anchors else ()
     )
-    found = pool_standings(played, shelf.name, {name: anchors[name] for name in anchors if name in present})
+    found = pool_standings(
+        played, registry.name, {name: anchors[name] for name in anchors if name in present}
+    )
     totals = {one.version: np.zeros(2) for one in found.ratings}
     for pair in found.head_to_head:
         meetings = pair.wins + pair.draws + pair.losses

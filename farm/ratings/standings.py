@@ -11,7 +11,7 @@ from farm.errors import InputError
 from farm.model.rounds import EMPTY
 from farm.model.seeds import scramble
 from farm.output.conclusion import Conclusion
-from farm.output.result import Block, Table
+from farm.output.result import Block, TextTable
 from farm.stats.rankings import PIECE, row_keys
 from farm.stats.ratings import rate
 from farm.stats.tallies import place_shares, seat_scores
@@ -84,7 +84,7 @@ class Standings(Conclusion):
     def records(self) -> Sequence[Any]:
         return self.ratings
 
-    def _table(self, ratings: list[Rating]) -> Table:
+    def _table(self, ratings: list[Rating]) -> TextTable:
         places = ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th"][
             : len(self.seats) if len(self.seats) > 2 else 0
         ]
@@ -101,24 +101,24 @@ class Standings(Conclusion):
             + [one.group] * grouped
             for one in ratings
         ]
-        return Table(
+        return TextTable(
             "", ["Version", "Elo", "95% interval", "Games", "Faults", *places, *["Group"] * grouped], rows
         )
 
-    def _head_to_head(self) -> Table:
+    def _head_to_head(self) -> TextTable:
         names = [one.version for one in self.ratings]
         if len(names) <= WIDEST_GRID and max(map(len, names)) * len(names) <= 160:
             cells = {(p.version, p.opponent): f"{p.wins}W {p.draws}D {p.losses}L" for p in self.head_to_head}
             cells |= {(p.opponent, p.version): f"{p.losses}W {p.draws}D {p.wins}L" for p in self.head_to_head}
             rows = [[name, *(cells.get((name, other), "-") for other in names)] for name in names]
-            return Table("Head to head: the row's wins (W), draws (D) and losses (L)", ["", *names], rows)
+            return TextTable("Head to head: the row's wins (W), draws (D) and losses (L)", ["", *names], rows)
         title = "Head to head" + (
             f", the first {LONGEST_LIST} pairings (--json has all)"
             if len(self.head_to_head) > LONGEST_LIST
             else ""
         )
         listed = [list(vars(pairing).values()) for pairing in self.head_to_head[:LONGEST_LIST]]
-        return Table(title, ["Version", "Opponent", "Wins", "Draws", "Losses"], listed, "ll")
+        return TextTable(title, ["Version", "Opponent", "Wins", "Draws", "Losses"], listed, "ll")
 
 
 def pool_standings(

@@ -1,1 +1,1 @@
-"""Replays: a stored match is played again in a studio process, where a camera turns it into a film."""
+"""Replays: a stored match is played again in a process of its own, where a camera turns it into a film."""

@@ -38,7 +38,7 @@ class Camera(io.TextIOBase):
         self.warnings: list[str] = []
         self._movers: list[int] = []
         self._printed: dict[int, str] = {}
-        self._marks: dict[int, list[Shape]] = {}  # by seat; they stay until its next turn
+        self._notes: dict[int, list[Shape]] = {}  # by seat; they stay until its next turn
         self._scores: list[float | None] = []
         self._state = self._spare = copy_of(table.state)
         self._score = np.zeros(1)
@@ -65,7 +65,7 @@ class Camera(io.TextIOBase):
         if self.film.is_full:
             self.warnings.append(f"Only the first {len(self.film.frames):,} frames are shown.")
         else:
-            self._marks, self._scores = {}, list(scores)
+            self._notes, self._scores = {}, list(scores)
             self._close_frame()
         return self.film.finish()
 
@@ -84,15 +84,15 @@ class Camera(io.TextIOBase):
     def _close_frame(self) -> None:
         canvas = self.canvas
         for seat in self._movers:
-            self._marks.pop(seat, None)
+            self._notes.pop(seat, None)
             printed = self._printed.get(seat, "").rstrip()
             if printed or seat in self.explainers:
-                with canvas.lent_to(seat, f"Seat {seat}'s notes") as self._marks[seat]:
+                with canvas.lent_to(seat, f"Seat {seat}'s notes") as self._notes[seat]:
                     self._explain(seat)
                     if printed:
                         canvas.note(printed, seat)
         self._movers, self._printed = [], {}
-        self.film.add(chain(canvas.shapes, *self._marks.values()), self._scores, canvas.events)
+        self.film.add(chain(canvas.shapes, *self._notes.values()), self._scores, canvas.events)
 
     def _explain(self, seat: int) -> None:
         if seat in self.explainers:

@@ -10,10 +10,10 @@ from sqlalchemy import Connection
 
 from db import finding, runs
 from db import versions as version_queries
-from db.finding import Scope
-from farm.catalogue.store import Shelf
+from db.finding import MatchFilter
+from farm.catalogue.store import Registry
 from farm.errors import InputError, unknown
-from farm.output.result import Block, Result, Table
+from farm.output.result import Block, Result, TextTable
 
 Show = Literal["latest", "losses", "faults", "differences"]
 MOST_LISTED = 10_000
@@ -70,7 +70,7 @@ class MatchList(Result):
             ]
 
         columns = ["Match", "Run", "Seed", *(f"Seat {seat}" for seat in range(width)), ""]
-        table = Table(self.title, columns, list(map(cells, self.matches)), "rrr" + "l" * (width + 1))
+        table = TextTable(self.title, columns, list(map(cells, self.matches)), "rrr" + "l" * (width + 1))
         return [table]
 
     def records(self) -> Sequence[Any]:
@@ -81,14 +81,14 @@ class MatchList(Result):
         ]
 
 
-class Shelves(dict[str, Shelf]):
-    """Each game's shelf, read when it is first wanted."""
+class Registries(dict[str, Registry]):
+    """Each game's registry, read when it is first wanted."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
-    def __missing__(self, game: str) -> Shelf:
-        return self.setdefault(game, Shelf(self.connection, game))
+    def __missing__(self, game: str) -> Registry:
+        return self.setdefault(game, Registry(self.connection, game))
 
     def matches(self, match_ids: Sequence[int], remarks: Sequence[str] = ()) -> list[MatchRow]:
         found = {}
@@ -112,7 +112,7 @@ class Shelves(dict[str, Shelf]):
 
 
 def find(
-    shelves: Shelves,
+    registries: Registries,
     game: str,
     version: str | None = None,
     show: str = "latest",
@@ -122,19 +122,19 @@ def find(
     depth: int | None = None,
 ) -> MatchList:
     """`depth` is how many of each version's newest games are searched for differences."""
-    connection, shelf = shelves.connection, shelves[game]
+    connection, registry = registries.connection, registries[game]
     _check(connection, game, version, show, against, run, limit)
-    ids = [shelf.find(name) if name else None for name in (version, against)]
-    scope = Scope(game, ids[0], ids[1], run)
+    ids = [registry.find(name) if name else None for name in (version, against)]
+    scope = MatchFilter(game, ids[0], ids[1], run)
     within = f" against {against}" * bool(against) + f" in run {run}" * (run is not None)
     if show == "differences":
-        return _differences(shelves, scope, limit, depth)
+        return _differences(registries, scope, limit, depth)
     if show == "losses":
         found = finding.worst_losses(connection, scope, 8 * limit)
-        listed = shelves.losses([(row.margin, row.match_id) for row in found], limit)
+        listed = registries.losses([(row.margin, row.match_id) for row in found], limit)
         return MatchList(title=f"Worst losses of {version}{within}", matches=listed)
     search, title = (finding.faults, "Faults") if show == "faults" else (finding.latest, "Latest matches")
-    listed = shelves.matches(search(connection, scope, limit))
+    listed = registries.matches(search(connection, scope, limit))
     return MatchList(title=f"{title} of {version or game}{within}", matches=listed)
 
 
@@ -163,18 +163,18 @@ def _check(
             raise InputError(f"{game} has no run {run}; `farm runs` lists them")
 
 
-def _differences(shelves: Shelves, scope: Scope, limit: int, depth: int | None) -> MatchList:
+def _differences(registries: Registries, scope: MatchFilter, limit: int, depth: int | None) -> MatchList:
     """Seeds that both played in the same company, by the gap between their mean margins."""
     assert scope.game and scope.version_id and scope.against_id
     pair = scope.version_id, scope.against_id
-    names = [shelves[scope.game].name(one) for one in pair]
+    names = [registries[scope.game].name(one) for one in pair]
     if pair[0] == pair[1]:
         raise InputError(f"both are {names[0]}; name two different versions")
     sides: list[dict[tuple, list[tuple[float, int]]]] = [defaultdict(list), defaultdict(list)]
     notes = []
     for side, own, rival in zip(sides, pair, pair[::-1], strict=True):
         own_scope = replace(scope, version_id=own, against_id=None)
-        rows = finding.margins_by_seed(shelves.connection, own_scope, rival, depth)
+        rows = finding.margins_by_seed(registries.connection, own_scope, rival, depth)
         for match, pool, seed, company, margin in rows:
             side[pool, seed, company].append((margin, match))
         if len(rows) == depth:
@@ -190,5 +190,5 @@ def _differences(shelves: Shelves, scope: Scope, limit: int, depth: int | None) 
         for _, match in (min(worse[key]), max(better[key])):
             listed.setdefault(match, f"mean margin: {remark}")
     title = f"Seeds on which {names[0]} and {names[1]} differ most"
-    matches = shelves.matches(list(listed)[:limit], list(listed.values())[:limit])
+    matches = registries.matches(list(listed)[:limit], list(listed.values())[:limit])
     return MatchList(title=title, matches=matches, notes=notes)

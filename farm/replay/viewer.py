@@ -5,7 +5,7 @@ import subprocess
 import zlib
 from pathlib import Path
 
-from farm.arena.reports import MOST_LOG_BYTES
+from farm.arena.referee_output import MOST_LOG_BYTES
 from farm.errors import FarmError, InputError
 from farm.model.config import FILE, Config
 from farm.programs.protocols import LOG, SEED

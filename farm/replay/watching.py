@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from farm.errors import FarmError
-from farm.output.result import Block, Result, Table
+from farm.output.result import Block, Result, TextTable
 from farm.replay.finder import MatchRow, Seat
-from farm.replay.script import Script
+from farm.replay.request import ReplayRequest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +37,7 @@ class Replay(Result):
         title = f"Match {self.match} of {self.game}, seed {self.seed}"
         checked = "It played out as stored. " if self.frames and not self.differences else ""
         return [
-            Table(title, ["Seat", "Version", "Score", "Place"], rows, "rl"),
+            TextTable(title, ["Seat", "Version", "Score", "Place"], rows, "rl"),
             f"{checked}Wrote {self.path}",
         ]
 
@@ -46,19 +46,19 @@ class Replay(Result):
         if not (self.frames and self.path and os.path.exists(self.path)):
             return super()._repr_html_()
         page = html.escape(Path(self.path).read_text("utf-8"))
-        return f'<iframe sandbox="allow-scripts" width="100%" height="680" srcdoc="{page}"></iframe>'
+        return f'<iframe sandbox="allow-requests" width="100%" height="680" srcdoc="{page}"></iframe>'
 
     def records(self) -> Sequence[Any]:
         return [{"seat": at, **asdict(seat)} for at, seat in enumerate(self.seats)]
 
 
-def watch(script: Script, row: MatchRow, folder: os.PathLike) -> tuple[Replay, str]:
+def watch(request: ReplayRequest, row: MatchRow, folder: os.PathLike) -> tuple[Replay, str]:
     """Runs the match's stored code, in another process. Returns what was found, and the film."""
-    from farm.replay.studio import shoot
+    from farm.replay.process import play_again
 
-    script.check_replayable()
-    take = shoot(script, folder)
-    differences, notes = script.differences(take.results), []
+    request.check_replayable()
+    replayed = play_again(request, folder)
+    differences, notes = request.differences(replayed.results), []
     if differences:
         notes.append(
             f"This is not the stored match: {'; '.join(differences)}. "
@@ -66,8 +66,8 @@ def watch(script: Script, row: MatchRow, folder: os.PathLike) -> tuple[Replay, s
         )
     notes += [
         f"{seat.version} was stopped from outside ({seat.status}), so it sat this match out."
-        for seat, opened in zip(row.seats, script.opening().seats[0], strict=True)
+        for seat, opened in zip(row.seats, request.opening().seats[0], strict=True)
         if opened.status
     ]
-    replay = Replay.of(row, frames=take.frames, differences=differences, notes=notes + take.warnings)
-    return replay, take.film
+    replay = Replay.of(row, frames=replayed.frames, differences=differences, notes=notes + replayed.warnings)
+    return replay, replayed.film

@@ -46,11 +46,11 @@ def save(connection: Connection, experiment: Experiment) -> dict[str, Any]:
 
 
 def load(connection: Connection, kind: str, game: str, stored: dict[str, Any]) -> Experiment:
-    shelf = store.Shelf(connection, game)
+    registry = store.Registry(connection, game)
 
     def decode(value: Any) -> Any:
         if isinstance(value, dict) and value.keys() == {"version_id", "name"}:
-            return dataclasses.replace(shelf.version(value["version_id"]), label=value["name"])
+            return dataclasses.replace(registry.version(value["version_id"]), label=value["name"])
         if isinstance(value, dict) and value.keys() == {"pool_id"}:
             return store.load_pool(connection, value["pool_id"])
         if isinstance(value, dict):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from farm.cluster.fleet import Fleet, Hand
+from farm.cluster.fleet import Fleet, WorkerHandle
 from farm.model.batch import Batch, Reply, Terms
 from farm.model.frozen import Code
 from farm.model.games import Game
@@ -72,8 +72,8 @@ class Dispatcher:
         self._chunks: deque[_Chunk] = deque()
         self._unsent: deque[_Span] = deque()
         self._finished: Played | None = None  # what is left of the oldest chunk
-        self._loads: dict[Hand, _Load] = {}
-        self._replies: queue.SimpleQueue[tuple[Hand, _Span, Future]] = queue.SimpleQueue()
+        self._loads: dict[WorkerHandle, _Load] = {}
+        self._replies: queue.SimpleQueue[tuple[WorkerHandle, _Span, Future]] = queue.SimpleQueue()
         self._recent_matches = self._recent_seconds = 0.0
         self._largest = 0
         self._per_round = 2.0
@@ -129,16 +129,16 @@ class Dispatcher:
 
     def _feed(self) -> None:
         self._hungry = False
-        hands = self.fleet.hands()
+        handles = self.fleet.handles()
         if not (self._unsent or self._launches):
             return
         for depth in range(self.fleet.queue):
-            for hand in hands:
-                load = self._loads.get(hand) or self._loads.setdefault(hand, _Load())
+            for handle in handles:
+                load = self._loads.get(handle) or self._loads.setdefault(handle, _Load())
                 if load.batches <= depth:
-                    if (span := self._next_span(len(hands), depth)) is None:
+                    if (span := self._next_span(len(handles), depth)) is None:
                         return
-                    self._send(hand, load, span)
+                    self._send(handle, load, span)
 
     def _next_span(self, workers: int, depth: int) -> _Span | None:
         """The next matches to play. None are queued behind others if that could leave a worker idle."""
@@ -174,7 +174,7 @@ class Dispatcher:
         self._chunks.append(_Chunk(rounds))
         self._unsent.append(_Span(self._chunks[-1], 0, rounds.matches))
 
-    def _send(self, hand: Hand, load: _Load, span: _Span) -> None:
+    def _send(self, handle: WorkerHandle, load: _Load, span: _Span) -> None:
         rounds = span.chunk.rounds
         pool, seating = rounds.pool, rounds.seating[span.start : span.stop]
         used = np.unique(seating[seating != EMPTY])
@@ -190,19 +190,19 @@ class Dispatcher:
         load.has.update(parcel)
         load.batches += 1
         self._playing += len(seeds)
-        names = [version.name for version in versions] if pool.game.referee else ()
-        reply = hand.submit(
+        names = [version.name for version in versions] if pool.game.has_referee else ()
+        reply = handle.submit(
             Batch(self.terms, parcel, pool.hash, pool.options, entrants, seeds, seating, names)
         )
-        reply.add_done_callback(lambda done: self._replies.put((hand, span, done)))
+        reply.add_done_callback(lambda done: self._replies.put((handle, span, done)))
 
-    def _absorb(self, hand: Hand, span: _Span, future: "Future[Reply | None]") -> None:
-        self._loads[hand].batches -= 1
+    def _absorb(self, handle: WorkerHandle, span: _Span, future: "Future[Reply | None]") -> None:
+        self._loads[handle].batches -= 1
         self._hungry = True
         reply, count = future.result(), span.stop - span.start
         self._playing -= count
         if reply is None:
-            self._loads[hand].has.clear()
+            self._loads[handle].has.clear()
             if not span.chunk.dropped:
                 self._unsent.appendleft(span)
             return

@@ -17,7 +17,7 @@ from farm.runner.dispatcher import Dispatcher
 from farm.runner.faults import Faults
 from farm.runner.progress import Progress
 from farm.runner.recorder import Recorder, groups
-from farm.runner.session import RunnerSession, Witness
+from farm.runner.session import RunnerSession, SessionListener
 from farm.system import signals
 
 WRITE_SECONDS = 0.5
@@ -34,7 +34,7 @@ class _Unwritten:
     matches: int = 0
 
 
-class Driver(Witness, Generic[C]):
+class Driver(SessionListener, Generic[C]):
     def __init__(
         self,
         experiment: Experiment[C],

@@ -45,7 +45,7 @@ class Faults:
     def add(self, played: Played) -> None:
         rounds, statuses = played.rounds, played.results.seats["status"]
         void = statuses[:, 0] == Status.REFEREE
-        if rounds.pool.game.referee:  # it may not say whether a bot that failed was late
+        if rounds.pool.game.has_referee:  # it may not say whether a bot that failed was late
             self._maybe_late = [Status.TIMEOUT, Status.CRASH]
         counted = (rounds.seating != EMPTY) & ~void[:, None]
         self._referee.seats += rounds.matches

@@ -10,7 +10,7 @@ from db import runs as queries
 from farm.errors import InputError
 from farm.experiments.base import UNLIMITED, experiment_class
 from farm.output.conclusion import Conclusion
-from farm.output.result import Block, Result, Table, duration
+from farm.output.result import Block, Result, TextTable, duration
 from farm.runner.recorder import state_of
 
 IMPORT = "import"  # the kind of run that holds imported matches; it has no experiment
@@ -71,7 +71,7 @@ class RunList(Result):
 
         columns = ["Run", "Kind", "Game", "Versions", "State", "Games", "Time", "Started (UTC)", ""]
         return [
-            Table("", columns, list(map(cells, reversed(self.runs))), "rllllrrll")
+            TextTable("", columns, list(map(cells, reversed(self.runs))), "rllllrrll")
             if self.runs
             else "No runs yet."
         ]

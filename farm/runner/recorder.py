@@ -131,7 +131,7 @@ class Recorder:
                 if number >= run.rounds:  # otherwise an earlier try did commit, and only its answer was lost
                     block = self._block(connection, piece, learnt)
                     first = matches.append(connection, self.run_id, number, block)
-                    if piece.rounds.pool.game.referee:
+                    if piece.rounds.pool.game.has_referee:
                         retention.prune(connection, block.pool_id, first, piece.rounds.matches)
                     games += piece.rounds.matches
                 number += len(piece)
@@ -156,7 +156,7 @@ class Recorder:
         version_ids = np.full(len(rounds.versions) + 1, matches.NO_SEAT)  # the last is where EMPTY points
         version_ids[used] = [ids.get(version.hash) or saved[version.hash] for version in versions]
         in_process = np.ones(len(rounds.versions), bool)
-        in_process[used] = [version.code.recipe is None for version in versions]
+        in_process[used] = [version.code.in_process for version in versions]
         by_the_clock = np.isin(results.seats["status"], (Status.TIMEOUT, Status.MEMORY)).sum(axis=1)
         return matches.RoundBlock(
             pool_id=ids[rounds.pool.hash],

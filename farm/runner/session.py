@@ -13,7 +13,7 @@ WAIT_SECONDS = 0.05
 ROUNDS_A_REPLAY = 4096
 
 
-class Witness:
+class SessionListener:
     """Hears what a session does. This one has no past and keeps nothing, as for a trial of speed."""
 
     stored_rounds = 0
@@ -29,9 +29,9 @@ class Witness:
 
 
 class RunnerSession:
-    def __init__(self, pool: Pool, seed: int, dispatcher: Dispatcher, witness: Witness) -> None:
+    def __init__(self, pool: Pool, seed: int, dispatcher: Dispatcher, listener: SessionListener) -> None:
         self.seed, self.dealer = seed, Dealer(pool, seed)
-        self._dispatcher, self._witness = dispatcher, witness
+        self._dispatcher, self._listener = dispatcher, listener
         self._stored: deque[Launch] = deque()  # launched rounds that an earlier driver has played
         self._launched = self._taken = 0
 
@@ -40,7 +40,7 @@ class RunnerSession:
         return self._dispatcher.fleet.size
 
     def launch(self, count: int, make: Callable[[np.ndarray], Rounds]) -> None:
-        stored = min(count, max(0, self._witness.stored_rounds - self._launched))
+        stored = min(count, max(0, self._listener.stored_rounds - self._launched))
         if stored:
             self._stored.append(Launch(make, 0, stored))
         if stored < count:
@@ -62,22 +62,22 @@ class RunnerSession:
             raise ValueError(f"{count} rounds cannot be taken: {self._launched - self._taken} are launched")
         left = count
         while left:
-            is_new = self._taken >= self._witness.stored_rounds
-            self._witness.tick(between_takes=is_new and (left == count or not whole))
+            is_new = self._taken >= self._listener.stored_rounds
+            self._listener.tick(between_takes=is_new and (left == count or not whole))
             played = self._dispatcher.pop(left) if is_new else self._replay(left)
             if played is None:
                 self._dispatcher.pump(WAIT_SECONDS)
                 continue
             self._taken += len(played)
             left -= len(played)
-            self._witness.taken(played, is_new)
+            self._listener.taken(played, is_new)
             if is_new:
                 self._dispatcher.keep_busy()
             yield played
 
     def _replay(self, most: int) -> Played:
         launch = self._stored[0]
-        played = self._witness.replay(launch.deal(min(most, ROUNDS_A_REPLAY)), self._taken)
+        played = self._listener.replay(launch.deal(min(most, ROUNDS_A_REPLAY)), self._taken)
         if launch.start == launch.stop:
             self._stored.popleft()
         return played

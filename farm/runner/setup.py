@@ -13,7 +13,7 @@ from db import versions as queries
 from farm.catalogue import store
 from farm.catalogue.catalogue import Spec
 from farm.cluster.actors import Actors
-from farm.cluster.fleet import Fleet, OwnHands
+from farm.cluster.fleet import Fleet, LocalFleet
 from farm.cluster.link import LINK
 from farm.errors import InputError
 from farm.experiments.base import UNLIMITED, C, Experiment, Session
@@ -27,9 +27,9 @@ from farm.runner import settings as checks
 from farm.runner.dispatcher import Dispatcher
 from farm.runner.driver import Driver
 from farm.runner.recorder import Recorder, driver_name
-from farm.runner.session import RunnerSession, Witness
+from farm.runner.session import RunnerSession, SessionListener
 from farm.runner.settings import Settings
-from farm.runner.turns import turn
+from farm.runner.waiting_line import place_in_line
 from farm.runner.workspace import Workspace
 from farm.system.machine import memory_allowance, usable_cores
 
@@ -95,19 +95,11 @@ class Setup:
             self.budget = None
         return games
 
-    def build_seconds(self, version: Version) -> float:
-        """What it costs to try one more set of this version's constants: nothing, unless they are compiled in."""
-        if not (version.code.recipe or {}).get("marked"):
-            return 0.0
-        from farm.programs.bots import build_seconds
-
-        return build_seconds(version)
-
     @contextmanager
     def scratch(self) -> Iterator[Session]:
         """A session that stores nothing, for measuring before a run. What is decided by it goes in the arguments."""
         with self._dispatching() as dispatcher:
-            yield RunnerSession(self.pool, secrets.randbits(53), dispatcher, Witness())
+            yield RunnerSession(self.pool, secrets.randbits(53), dispatcher, SessionListener())
 
     def run(self, experiment: Experiment[C]) -> C:
         """Stores a new run and plays it to its conclusion."""
@@ -161,7 +153,7 @@ class Setup:
             )
             farm.progress.say(f"Run {run_id} ({resumed}): {experiment.announce()}")
             farm.on_start(run_id)
-            with turn(self.settings.get("queue", False), waiting), self._dispatching() as dispatcher:
+            with place_in_line(self.settings.get("queue", False), waiting), self._dispatching() as dispatcher:
                 farm.progress.begin(in_place=self.on_ray)
                 yield dispatcher
 
@@ -182,12 +174,12 @@ class Setup:
         workers = self.settings.get("workers")
         terms = self.terms(show_output=not self.on_ray, record=self.watched)
         # A referee holds the clock itself, so its bots must not share a core with a sibling thread.
-        cores = usable_cores(physical=self.game.referee is not None)
+        cores = usable_cores(physical=self.game.has_referee)
         fleet: Fleet
         if self.on_ray:
             fleet = LINK.fleet(terms, self.settings.get("address"), workers, cores)
         else:
-            fleet = OwnHands(terms, supervised=workers != 0)
+            fleet = LocalFleet(terms, supervised=workers != 0)
         try:
             yield Dispatcher(fleet, terms)
         finally:
@@ -197,7 +189,7 @@ class Setup:
 
     def _rate(self, line_up: Sequence[Version], seconds: float) -> float:
         with self._dispatching() as dispatcher:
-            session = RunnerSession(self.pool, secrets.randbits(53), dispatcher, Witness())
+            session = RunnerSession(self.pool, secrets.randbits(53), dispatcher, SessionListener())
             roles = np.arange(len(line_up))
             session.launch(
                 UNLIMITED, lambda numbers: session.dealer.deal(line_up, roles, Purpose.SELECTION, numbers)

@@ -11,8 +11,8 @@ from db import versions as queries
 from db.database import MEMORY, Database
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue
-from farm.catalogue.games import load_game
 from farm.errors import InputError, unknown
+from farm.games.kinds import load_game
 from farm.model.config import Config
 from farm.model.games import Game
 from farm.model.versions import changes, spell_all

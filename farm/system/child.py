@@ -14,7 +14,7 @@ from typing import Self
 
 from farm.system.commands import SHELL
 from farm.system.facts import Told
-from farm.system.family import Family, Warden
+from farm.system.process_tree import ProcessTree, Reaper
 
 CHUNK = 1 << 16
 KEPT_HEAD, KEPT_TAIL = 1 << 20, 8 << 20  # of its output, if it is not taken as it comes
@@ -59,15 +59,15 @@ class Child:
         self,
         arguments: Sequence[str],
         folder: str | Path,
-        family: Family,
-        warden: Warden,
+        tree: ProcessTree,
+        reaper: Reaper,
         remarks: Remarks | None = None,
         variables: Mapping[str, str] | None = None,
         listens: bool = False,
         merged: bool = False,
     ) -> None:
         """If it `listens`, we write its stdin. `merged` joins stdout and stderr, as remarks if given."""
-        self.family, self.remarks, self._warden = family, remarks or Remarks(), warden
+        self.tree, self.remarks, self._reaper = tree, remarks or Remarks(), reaper
         self.output, self.unsent = bytearray(), bytearray()
         self.at_end = False  # of its output
         self.reader = self.writer = self.input = -1
@@ -88,15 +88,15 @@ class Child:
             "stderr": theirs[-1],
         }
         try:
-            self.process = _start(arguments, folder, family.environment | dict(variables or {}), streams)
+            self.process = _start(arguments, folder, tree.environment | dict(variables or {}), streams)
         except BaseException:
             self._close_ours()
             raise
         finally:
             for descriptor in theirs:
                 os.close(descriptor)
-        family.found(self.process.pid)
-        warden.watch(self.process.pid)
+        tree.found(self.process.pid)
+        reaper.watch(self.process.pid)
 
     def attach(self, connection: int) -> None:
         """Makes a socket its input and output."""
@@ -138,8 +138,8 @@ class Child:
 
     def close(self) -> None:
         if self._ours:
-            self.family.kill()
-            self._warden.release(self.process.pid)
+            self.tree.kill()
+            self._reaper.release(self.process.pid)
             self.process.wait()
             self.drain()
             self.remarks.add(b"" if self.remarks.end[-1:] in b"\n" else b"\n")

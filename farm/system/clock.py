@@ -2,7 +2,7 @@
 
 import time
 
-from farm.system.family import Family
+from farm.system.process_tree import ProcessTree
 
 SHORTEST_LOOK, LONGEST_LOOK = 0.005, 0.05  # seconds
 LATENESS = 3  # looks; if we wake later than that, the machine was holding everybody up
@@ -15,8 +15,8 @@ class Clock:
     It never costs more than its length, so threads are free, and so is thinking between turns.
     """
 
-    def __init__(self, family: Family) -> None:
-        self._family = family
+    def __init__(self, tree: ProcessTree) -> None:
+        self._tree = tree
         self._cpu: dict[int, float] = {}
         self.start()
 
@@ -32,14 +32,14 @@ class Clock:
     def start(self) -> None:
         self.charged = self._stalled = 0.0
         self._was_asleep, self._interval = False, SHORTEST_LOOK
-        self._cpu |= self._family.cpu()
+        self._cpu |= self._tree.cpu()
         self._started = self._looked = time.monotonic()
 
     def look(self, answered: bool = False) -> None:
         if not answered:
-            self._family.refresh()
-        asleep = not answered and not self._family.wants_a_core()
-        cpu, now = self._family.cpu(), time.monotonic()
+            self._tree.refresh()
+        asleep = not answered and not self._tree.wants_a_core()
+        cpu, now = self._tree.cpu(), time.monotonic()
         used = sum(seconds - self._cpu.get(pid, seconds) for pid, seconds in cpu.items())
         length = now - self._looked
         watched = min(length, LATENESS * self._interval)

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from farm.cluster.fleet import OwnHands
+from farm.cluster.fleet import LocalFleet
 from farm.model.batch import Terms
 from farm.model.seeds import Purpose
 from farm.runner.dispatcher import Dispatcher
-from farm.runner.session import RunnerSession, Witness
+from farm.runner.session import RunnerSession, SessionListener
 from sim.results import Status
 
 VICES = {"raises": 1, "spins": 2, "segfaults": 3, "exits": 4, "eats": 5, "prints": 6, "nan": 7, "overruns": 8}
@@ -64,9 +64,11 @@ def supervised(farm, game, versions, rounds, timeout=30.0, **options):
     """Plays as a worker does, without Ray."""
     catalogue = farm.catalogue(game)
     terms = Terms("test", ".", 700 << 20, timeout)
-    hands = OwnHands(terms, supervised=True)
+    hands = LocalFleet(terms, supervised=True)
     try:
-        session = RunnerSession(catalogue.game.pool(None, options), 3, Dispatcher(hands, terms), Witness())
+        session = RunnerSession(
+            catalogue.game.pool(None, options), 3, Dispatcher(hands, terms), SessionListener()
+        )
         entrants = catalogue.resolve(versions)
         session.launch(
             rounds, lambda numbers: session.dealer.deal(entrants, np.arange(2), Purpose.RATING, numbers)

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 
 from db import retention
-from farm.arena.referee import RefereeArena
-from farm.catalogue.games import load_game
 from farm.errors import FarmError
+from farm.games.kinds import load_game
 from farm.model.batch import Terms
 from farm.model.config import Config
-from farm.programs.bots import freeze_command
+from farm.programs.freezing import freeze_command
 from sim.results import Results
 
 CGARENA = {"protocol": "cgarena", "command": "REFEREE cgarena {SEED} {PLAYERS}"}
@@ -181,9 +180,9 @@ def test_a_node_without_the_folder_plays_only_frozen_files(declare, home):
     elsewhere, entrants = Terms("", "/no/such/folder", 1 << 30), [(freeze_command("true", home), {})]
     declare(protocol="cgarena", command="cat result")
     with pytest.raises(FarmError, match="under `files`"):
-        RefereeArena(load_game("contest", Config(home)), elsewhere)
+        load_game("contest", Config(home)).open_arena(elsewhere)
     declare(protocol="cgarena", command="cat result", files=["result"])
-    arena, results = RefereeArena(load_game("contest", Config(home)), elsewhere), Results.empty(1, 2)
+    arena, results = load_game("contest", Config(home)).open_arena(elsewhere), Results.empty(1, 2)
     Path("result").unlink()
     arena.play({}, entrants, np.array([1]), np.array([[0, 0]]), results)
     assert results.seats["rank"].tolist() == [[1, 0]]

@@ -13,7 +13,7 @@ from farm.model.games import Game, Pool
 from farm.model.seeds import scramble
 from farm.model.versions import Version
 from farm.runner.dispatcher import Dispatcher
-from farm.runner.session import RunnerSession, Witness
+from farm.runner.session import RunnerSession, SessionListener
 from sim.results import Results
 
 POOL = Pool(Game("coin", "1", (2,), (0, 2**40), 1.0), {})
@@ -21,7 +21,7 @@ NEW, OLD = (Version(Code(name, {}), {}, {}, "", name, name) for name in ("new", 
 STEADY = "def act(view, memory, constants, action):\n    action.stride = {}\n"
 
 
-class Clockwork(Witness):
+class Clockwork(SessionListener):
     """A fleet in simulated time. `outcome(seed, new's seat)` is 1, 0.5 or 0, and a win is three times as quick."""
 
     queue = 2
@@ -30,7 +30,7 @@ class Clockwork(Witness):
         self.size, self.outcome, self.now, self.due, self.order = size, outcome, 0.0, [], itertools.count()
         self._hands = [ClockworkHand(self) for _ in range(size)]
 
-    def hands(self):
+    def handles(self):
         return self._hands
 
     def tick(self, between_takes):

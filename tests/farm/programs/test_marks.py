@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from farm.errors import InputError
-from farm.programs.bots import read_constants
+from farm.programs.freezing import read_constants
 from farm.programs.marks import declared_by, rewritten
 from sim import Constant
 

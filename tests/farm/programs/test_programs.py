@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from farm.programs import builds
-from farm.programs.bots import freeze_command
+from farm.programs.freezing import freeze_command
 
 SOURCE = """#include <cstdio>\r
 #include "lib/bonus.h"\r
@@ -54,7 +54,7 @@ def test_the_files_that_a_command_names_are_frozen(home, tmp_path):
 
     def frozen(command, **more):
         code = freeze_command(command, home, **more)
-        return code.recipe["run"], sorted(code.files)
+        return code.run, sorted(code.files)
 
     assert frozen("python3 bot.py 2>run.log") == (
         "python3 bot.py 2>run.log",

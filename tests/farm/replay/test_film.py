@@ -14,7 +14,7 @@ coordinates = st.floats(-1e6, 1e6) | st.sampled_from([0.0, 1.0])
 lines = st.tuples(st.integers(0, 1), st.lists(st.tuples(coordinates, coordinates), max_size=4))
 
 
-def shoot(frames, unpacked):
+def play_again(frames, unpacked):
     canvas = Canvas()
     film = Film(canvas)
     for draw in frames:
@@ -31,7 +31,7 @@ def test_every_frame_comes_back_within_the_precision(unpacked, frames):
             canvas.note(one) if isinstance(one, str) else canvas.line(one[1], one[0]) for one in shapes
         ]
 
-    for drawn, seen in zip(frames, shoot(map(drawing, frames), unpacked)["frames"], strict=True):
+    for drawn, seen in zip(frames, play_again(map(drawing, frames), unpacked)["frames"], strict=True):
         for one, shape in zip(drawn, seen, strict=True):
             if isinstance(one, str):
                 assert shape["text"] == one
@@ -46,7 +46,7 @@ def test_a_shape_that_is_nowhere_is_left_out_and_disturbs_no_other(unpacked):
     def drawing(first):
         return lambda canvas: [canvas.circle((x, 0), 1, np.int8(1)) for x in (first, 5)]
 
-    frames = shoot([drawing(2), drawing(math.nan), drawing(3)], unpacked)["frames"]
+    frames = play_again([drawing(2), drawing(math.nan), drawing(3)], unpacked)["frames"]
     assert [[shape["numbers"][0] for shape in frame] for frame in frames] == [[2, 5], [5], [3, 5]]
 
 
@@ -58,7 +58,7 @@ def test_a_backdrop_is_drawn_once_and_a_bots_points_are_turned_to_the_scene(unpa
             canvas.circle((2, 1), 1)
         canvas.shapes += marks
 
-    film = shoot([draw, draw], unpacked)
+    film = play_again([draw, draw], unpacked)
     assert [shape["kind"] for shape in film["backdrop"]] == ["polygon"]
     assert [(shape["layer"], shape["numbers"]) for shape in film["frames"][1]] == [("plans", [-2, 1, 0, 1])]
 

@@ -1,4 +1,4 @@
-"""Programs as guests at a simulator's table, which speak through the game's `Conversation`."""
+"""Programs at a simulator's table, which speak through the game's `Conversation`."""
 
 import contextlib
 import json
@@ -10,38 +10,37 @@ from typing import Any
 import numpy as np
 
 from farm.arena.recorded import Recording, pack
-from farm.arena.wire import House, ProgramWire
+from farm.arena.wire import ProgramWire, RunLimits
 from farm.errors import InputError
 from farm.model.batch import Terms
-from farm.model.frozen import Code
 from farm.model.games import Game
 from farm.programs import builds
+from farm.programs.program import Program
 from farm.system import facts
 from farm.system.commands import parsed
-from farm.system.family import Family, Warden
+from farm.system.process_tree import ProcessTree, Reaper
 from sim.bots import Farewell, Guest, Visit
 from sim.constants import Value
 from sim.records import Record
 from sim.results import REFEREE, Fault, Results
 
 
-class Host:
+class ProgramSeats:
     """Seats programs at one table, and keeps what replays their matches."""
 
     def __init__(self, game: Game, module: ModuleType, terms: Terms, beacon: np.ndarray) -> None:
         self.game, self.terms, self.beacon = game, terms, beacon
         self.conversation: Any = getattr(module, "Conversation", None)
-        self.families: dict[int, Family] = defaultdict(Family)  # by seat
+        self.trees: dict[int, ProcessTree] = defaultdict(ProcessTree)  # by seat
         self.shared: Mapping[str, Value] = {}  # what a preset sets for every seat
         self.interrupted = False
         self._results = Results.empty(0, 0)
-        self._seated: dict[int, _Visit] = {}
+        self._seated: dict[int, _SeatedProgram] = {}
         self._facts: dict[int, facts.Facts] = {}  # by match
 
-    def guest(self, code: Code, constants: Mapping[str, Value]) -> Guest:
+    def guest(self, code: Program, constants: Mapping[str, Value]) -> Guest:
         """Builds the program for these constants."""
-        assert code.recipe
-        if not self.conversation.TCP and parsed(code.recipe["run"]).placeholders & {"{host}", "{port}"}:
+        if not self.conversation.TCP and parsed(code.run).placeholders & {"{host}", "{port}"}:
             raise InputError(
                 f"{self.game.name} speaks on stdin and stdout, so a bot has no {{host}} or {{port}}"
             )
@@ -49,17 +48,17 @@ class Host:
         return _Program(self, code)
 
     @contextlib.contextmanager
-    def hosting(self, options: Mapping[str, Value], results: Results) -> Iterator[None]:
+    def seating_programs(self, options: Mapping[str, Value], results: Results) -> Iterator[None]:
         self.shared = {name: value for name, value in options.items() if name not in self.game.options}
         self._results, self._seated, self._facts, self.interrupted = results, {}, {}, False
-        with Warden() as warden:
+        with Reaper() as reaper:
             allowance = self.terms.allowance(self.game)
-            self.house = House(self.terms, allowance, self.game.startup, warden, self.conversation.TCP)
+            self.limits = RunLimits(self.terms, allowance, self.game.startup, reaper, self.conversation.TCP)
             yield
         for match, told in self._facts.items():
             results.facts[match] = facts.as_json(told | json.loads(results.facts.get(match, "{}")))
 
-    def arrive(self, seat: int, visit: "_Visit") -> None:
+    def arrive(self, seat: int, visit: "_SeatedProgram") -> None:
         self._seated[seat] = visit
 
     def depart(self) -> None:
@@ -73,29 +72,31 @@ class Host:
 
 
 class _Program:
-    def __init__(self, host: Host, code: Code) -> None:
-        self.host, self.code = host, code
+    def __init__(self, seats: ProgramSeats, code: Program) -> None:
+        self.seats, self.code = seats, code
 
     def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
-        visit = _Visit(self.host, seat, self.code, {**self.host.shared, **constants}, seed)
-        self.host.arrive(seat, visit)
+        visit = _SeatedProgram(self.seats, seat, self.code, {**self.seats.shared, **constants}, seed)
+        self.seats.arrive(seat, visit)
         return visit
 
 
-class _Visit:
-    def __init__(self, host: Host, seat: int, code: Code, constants: Mapping[str, Value], seed: int) -> None:
-        self.wire = ProgramWire(host.house, host.families[seat], seat)
+class _SeatedProgram:
+    def __init__(
+        self, seats: ProgramSeats, seat: int, code: Program, constants: Mapping[str, Value], seed: int
+    ) -> None:
+        self.wire = ProgramWire(seats.limits, seats.trees[seat], seat)
         self.recording = Recording()
         self.has_left = False
-        self._host, self._seat, self._program = host, seat, (code, constants, seed)
-        self._conversation = host.conversation(self.wire)
+        self._seats, self._seat, self._program = seats, seat, (code, constants, seed)
+        self._conversation = seats.conversation(self.wire)
         self._turns = self._remarked = 0
 
     def act(self, view: Record, action: Record) -> None:
-        seats = self._host.beacon["seat"]
-        seats[0] = REFEREE  # the wire keeps this seat's time, and more fairly than the worker can
+        acting = self._seats.beacon["seat"]
+        acting[0] = REFEREE  # the wire keeps this seat's time, and more fairly than the worker can
         try:
-            if self._host.interrupted:
+            if self._seats.interrupted:
                 raise KeyboardInterrupt
             if not self._turns:
                 self.wire.open(*self._program)
@@ -106,10 +107,10 @@ class _Visit:
             self.recording.fault = fault.status, self.wire.remarks.after(cause)
             raise Fault(*self.recording.fault) from None
         except KeyboardInterrupt:  # it puts out one seat, and the others must not play on
-            self._host.interrupted = True
+            self._seats.interrupted = True
             raise
         finally:
-            seats[0] = self._seat
+            acting[0] = self._seat
             self.recording.actions += action.tobytes()
             self._note_remarks()
             self._turns += 1
@@ -117,11 +118,11 @@ class _Visit:
     def leave(self) -> Farewell:
         cpu = self.wire.close(politely=True)
         self.has_left = True
-        self._host.depart()
+        self._seats.depart()
         return Farewell(cpu, self.wire.remarks.told.of_seat)
 
     def _note_remarks(self) -> None:
         remarks = self.wire.remarks
-        if self._host.terms.record and remarks.count > self._remarked:
+        if self._seats.terms.record and remarks.count > self._remarked:
             self.recording.remark(self._turns, remarks.end[self._remarked - remarks.count :])
             self._remarked = remarks.count

@@ -14,9 +14,9 @@ from pathlib import Path
 import psutil
 
 from farm.errors import FarmError
-from farm.model.frozen import Code
 from farm.programs import builds
 from farm.programs.builds import OUTPUT, SETUP_NAME
+from farm.programs.program import Program
 from farm.system.commands import PLAIN, SHELL, parsed
 from farm.system.machine import cache_folder, state_folder
 from sim.constants import Value
@@ -25,7 +25,7 @@ ENTRANT = "FARM_ENTRANT"  # in a bot's environment: tells whose process it is
 PYTHON_LAUNCHER = "#!/usr/bin/env python3\nimport os, sys\nos.execv({0!r}, [{0!r}, *sys.argv[1:]])\n"
 
 
-class Stage:
+class Launchers:
     """A referee may split a bot's command on spaces or hand it to a shell, so each is one plain path."""
 
     def __init__(self) -> None:
@@ -49,11 +49,10 @@ class Stage:
         shutil.rmtree(self.bots, ignore_errors=True)
         self.bots.mkdir(parents=True)
 
-    def launcher(self, entrant: int, code: Code, constants: Mapping[str, Value], copy: str | None) -> Path:
+    def launcher(self, entrant: int, code: Program, constants: Mapping[str, Value], copy: str | None) -> Path:
         """A script that becomes the bot. `copy` is a file that gets all of its input."""
-        assert code.recipe
         path, folder = self.folder / f"bot{entrant}", builds.built(code, constants).folder
-        arguments = parsed(code.recipe["run"]).arguments(builds.placeholders(code, constants))
+        arguments = parsed(code.run).arguments(code.placeholders(constants))
         lines = [f"#!{SHELL}", f"cd {shlex.quote(str(folder))} || exit"]
         if copy:
             pipe = f"{path}.$$"
@@ -62,20 +61,19 @@ class Stage:
                 f"tee {shlex.quote(copy)} <&3 >{pipe} 2>&- &",
                 f"exec <{pipe} 3<&-",
             ]
-        lines.append(builds.script(arguments, builds.environment(code, constants) | {ENTRANT: str(entrant)}))
+        lines.append(builds.script(arguments, code.environment(constants) | {ENTRANT: str(entrant)}))
         _write_script(path, "\n".join(lines))
         return path
 
     def publish(
-        self, name: str, launcher: Path, code: Code, constants: Mapping[str, Value], suffixes: set[str]
+        self, name: str, launcher: Path, code: Program, constants: Mapping[str, Value], suffixes: set[str]
     ) -> None:
         """Puts in `bots` what psyleague's set-up command made for this name, and otherwise the launcher."""
-        assert code.recipe
-        folder, run = builds.built(code, constants).folder, parsed(code.recipe["run"])
+        folder, run = builds.built(code, constants).folder, parsed(code.run)
         targets = dict.fromkeys({"", ".exe", *suffixes}, launcher)
         suffix = Path(code.entry).suffix
         is_only_its_file = len(run.words) > 1 and run.words[-1] in ("{source}", code.entry)
-        if suffix and is_only_its_file and not builds.environment(code, constants):
+        if suffix and is_only_its_file and not code.environment(constants):
             targets[suffix] = folder / code.entry  # the script may bring its own interpreter
         elif ".py" in (suffix, *targets):
             _write_script(launcher.with_suffix(".py"), PYTHON_LAUNCHER.format(str(launcher)))

@@ -1,4 +1,4 @@
-"""A player plays one run's batches. In a worker it is a child process, so that a bad bot can kill only that."""
+"""Plays one run's batches. In a worker it is a child process, so that a bad bot can kill only that."""
 
 import faulthandler
 import gc
@@ -12,9 +12,8 @@ from typing import NoReturn, cast
 
 import numpy as np
 
-from farm.arena.simulator import Arena, open_arena
 from farm.errors import FarmError
-from farm.model.batch import Batch, Reply
+from farm.model.batch import Arena, Batch, Reply
 from farm.model.frozen import Code
 from farm.model.games import Game
 from farm.system.processes import adopt_orphans, die_with, kill_descendants
@@ -23,7 +22,7 @@ from sim.results import BEACON, REFEREE, Results
 PREPARING = -1  # in place of a match on the beacon: no clock runs
 
 
-class Player:
+class BatchRunner:
     def __init__(self, beacon: np.ndarray | None = None) -> None:
         self.beacon = np.zeros(1, BEACON) if beacon is None else beacon
         self.received: dict[str, Game | Code] = {}
@@ -33,8 +32,8 @@ class Player:
         self.beacon[0] = PREPARING, REFEREE
         self.received.update(batch.parcel)
         if batch.game not in self.arenas:
-            self.arenas[batch.game] = open_arena(
-                cast(Game, self.received[batch.game]), batch.terms, self.beacon
+            self.arenas[batch.game] = cast(Game, self.received[batch.game]).open_arena(
+                batch.terms, self.beacon
             )
         arena = self.arenas[batch.game]
         entrants = [(cast(Code, self.received[key]), constants) for key, constants in batch.entrants]
@@ -46,7 +45,7 @@ class Player:
         return Reply(results, time.perf_counter() - started)
 
 
-def serve(player: Player, connection: Connection, lifeline: int, show_output: bool) -> NoReturn:
+def serve(runner: BatchRunner, connection: Connection, lifeline: int, show_output: bool) -> NoReturn:
     """The life of a newly forked child."""
     try:
         _cut_loose({connection.fileno(), lifeline}, show_output)
@@ -55,7 +54,7 @@ def serve(player: Player, connection: Connection, lifeline: int, show_output: bo
         while True:
             batch, results = connection.recv()
             try:
-                reply: Reply | FarmError = player.play(batch, results)
+                reply: Reply | FarmError = runner.play(batch, results)
             except FarmError as error:
                 reply = error
             except Exception:

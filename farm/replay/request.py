@@ -1,4 +1,4 @@
-"""A script: all that is stored of one match, and all that it takes to play it again."""
+"""All that is stored of one match, and all that it takes to play it again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ FROM_OUTSIDE = (Status.TIMEOUT, Status.CRASH, Status.MEMORY)
 
 
 @dataclass(frozen=True)
-class Take:
+class Replayed:
     """A match as it was played again."""
 
     results: Results
@@ -28,7 +28,7 @@ class Take:
 
 
 @dataclass(frozen=True)
-class Script:
+class ReplayRequest:
     match: int
     run: int
     pool: Pool
@@ -39,14 +39,14 @@ class Script:
     drawing: Code | None = None  # a file whose `draw` stands in for the game's
 
     @classmethod
-    def load(cls, connection: Connection, match: int) -> "Script":
+    def load(cls, connection: Connection, match: int) -> "ReplayRequest":
         rows = matches.of_match(connection, match) if 0 < match < 2**63 else []
         if not rows:
             raise InputError(f"there is no match {match}; `farm matches GAME` finds some")
         first = rows[0]
         pool, run = store.load_pool(connection, first.pool_id), runs.get(connection, first.run_id)
-        shelf = store.Shelf(connection, pool.game.name)
-        versions = [shelf.version(row.version_id) for row in rows]
+        registry = store.Registry(connection, pool.game.name)
+        versions = [registry.version(row.version_id) for row in rows]
         timeout = run.arguments.get("timeout") if run else None
         return cls(match, first.run_id, pool, first.seed, versions, _results(connection, rows), timeout)
 
@@ -60,13 +60,13 @@ class Script:
 
     def check_replayable(self) -> None:
         self.check_playable()
-        if self.pool.game.referee:
+        if self.pool.game.has_referee:
             raise InputError(f"a referee's match is shown by its own viewer: farm replay {self.match}")
-        if any((version.code.recipe or {}).get("imported") for version in self.versions):
+        if not all(version.code.has_source for version in self.versions):
             raise InputError(
                 f"match {self.match} was imported without its bots, so it cannot be played again"
             )
-        programs = [version.name for version in self.versions if version.code.recipe is not None]
+        programs = [version.name for version in self.versions if not version.code.in_process]
         if programs and not self.stored.logs:
             raise InputError(
                 f"the moves of {programs[0]} in match {self.match} are not in the database; to play it "

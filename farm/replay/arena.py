@@ -1,4 +1,4 @@
-"""Plays a script on its simulator in this process, in front of a camera."""
+"""Plays a request on its simulator in this process, in front of a camera."""
 
 from collections.abc import Mapping
 from contextlib import redirect_stderr, redirect_stdout
@@ -13,7 +13,7 @@ from farm.code.complaints import as_written
 from farm.code.loader import Loader
 from farm.errors import InputError
 from farm.replay.camera import Camera, Draw, Explain, copy_of
-from farm.replay.script import Script, Take
+from farm.replay.request import Replayed, ReplayRequest
 from sim import table
 from sim.bots import Compiled, Guest, Visit
 from sim.canvas import Canvas
@@ -23,46 +23,46 @@ from sim.records import Record, record
 from sim.results import Results
 
 
-class Stage(SimulatorArena):
-    def film(self, script: Script, results: Results) -> Take:
+class ReplayArena(SimulatorArena):
+    def film(self, request: ReplayRequest, results: Results) -> Replayed:
         players, explainers = [], {}
-        for seat, version in enumerate(script.versions):
-            constants = script.pool.constants_of(version.constants)
-            bot = self._cast(script, seat)
+        for seat, version in enumerate(request.versions):
+            constants = request.pool.constants_of(version.constants)
+            bot = self._bot_in_seat(request, seat)
             if isinstance(bot, Compiled):
                 if explain := _hook(Loader(version.code).fresh(), "explain"):
                     explainers[seat] = self._explainer(seat, bot, constants, explain)
-            elif version.code.recipe is None:
+            elif version.code.in_process:
                 bot = plain = _Plain(bot)
                 if any(b"explain" in text for text in version.code.files.values()):
                     explainers[seat] = plain.explain
             players.append(table.Player(bot, constants))
-        camera = Camera(self.table, ENTRY(self.table.native.address), self._drawing(script), explainers)
+        camera = Camera(self.table, ENTRY(self.table.native.address), self._drawing(request), explainers)
         seating = np.arange(len(players))[None]
         with self.table.watching(camera.watch), redirect_stdout(camera), redirect_stderr(camera):
-            self.table.play(script.pool.options, players, np.array([script.seed]), seating, results)
+            self.table.play(request.pool.options, players, np.array([request.seed]), seating, results)
         for causes in results.causes.values():
             causes.update({seat: as_written(cause) for seat, cause in causes.items()})
         film = camera.finish(results.seats["score"][0].tolist())
-        return Take(results, film, len(camera.film.frames), camera.warnings)
+        return Replayed(results, film, len(camera.film.frames), camera.warnings)
 
-    def _cast(self, script: Script, seat: int) -> Compiled | Guest:
-        code = script.versions[seat].code
-        if code.recipe is not None:
+    def _bot_in_seat(self, request: ReplayRequest, seat: int) -> Compiled | Guest:
+        code = request.versions[seat].code
+        if not code.in_process:
             from farm.arena.recorded import recorded
 
-            return recorded(script.stored.logs[0])[seat]
+            return recorded(request.stored.logs[0])[seat]
         self.prepare([(code, {})])
         return self._bots[code.hash]
 
-    def _drawing(self, script: Script) -> Draw | None:
-        if script.drawing is None:
+    def _drawing(self, request: ReplayRequest) -> Draw | None:
+        if request.drawing is None:
             return _hook(self.module, "draw")
         try:
-            return Loader(script.drawing).fresh().draw
+            return Loader(request.drawing).fresh().draw
         except Exception as error:
             cause = as_written(table.explain(error))
-            raise InputError(f"{script.drawing.entry} must define draw(state, canvas): {cause}") from None
+            raise InputError(f"{request.drawing.entry} must define draw(state, canvas): {cause}") from None
 
     def _explainer(self, seat: int, bot: Compiled, values: Mapping[str, Value], explain: Any) -> Explain:
         constants = np.zeros(1, record(**{name: type(value) for name, value in values.items()}))[0]

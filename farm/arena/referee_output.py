@@ -22,7 +22,7 @@ class Unreadable(Exception):
 
 
 @dataclass
-class Report:
+class RefereeResult:
     ranks: list[int]  # by seat: how many seats are ahead
     scores: list[float]
     failed: list[bool]
@@ -34,13 +34,13 @@ class Report:
         self.by_seat = self.by_seat or [{} for _ in self.ranks]
 
     @classmethod
-    def by_rank(cls, places: Sequence[float], failed: list[bool]) -> "Report":
+    def by_rank(cls, places: Sequence[float], failed: list[bool]) -> "RefereeResult":
         """With no scores given, a seat's score is the number of seats that it outranks."""
         behind = [float(sum(other > place for other in places)) for place in places]
         return cls([sum(other < place for other in places) for place in places], behind, failed)
 
     @classmethod
-    def by_score(cls, scores: Sequence[float], failed: list[bool]) -> "Report":
+    def by_score(cls, scores: Sequence[float], failed: list[bool]) -> "RefereeResult":
         return cls(
             [sum(other > score for other in scores) for score in scores], list(map(float, scores)), failed
         )
@@ -50,7 +50,7 @@ class Report:
         return merged(self.of_match, self.by_seat)
 
 
-def read_json(output: str, seats: int) -> Report:
+def read_json(output: str, seats: int) -> RefereeResult:
     """psyleague's and cgarena's form: the last JSON object with `ranks`, or the last list of such objects."""
     found = None
     for value in _json_values(output):
@@ -59,17 +59,17 @@ def read_json(output: str, seats: int) -> Report:
             found = games
     if not found:
         raise Unreadable('printed no JSON object with "ranks"')
-    reports = [read_game(game, seats) for game in found]
-    return reports[0] if len(reports) == 1 else _as_one(reports)
+    results = [read_game(game, seats) for game in found]
+    return results[0] if len(results) == 1 else _as_one(results)
 
 
-def read_game(game: dict[str, Any], seats: int) -> Report:
+def read_game(game: dict[str, Any], seats: int) -> RefereeResult:
     errors = _numbers(game, "errors", seats) if game.get("errors") else [0.0] * seats
-    report = Report.by_rank(_numbers(game, "ranks", seats), list(map(bool, errors)))
+    result = RefereeResult.by_rank(_numbers(game, "ranks", seats), list(map(bool, errors)))
     with contextlib.suppress(Unreadable):
-        report.scores = _numbers(game, "scores", seats)
+        result.scores = _numbers(game, "scores", seats)
     for facts, told in zip(
-        [report.of_match, *report.by_seat],
+        [result.of_match, *result.by_seat],
         [game.get("test_data"), *_listed(game.get("player_data"))],
         strict=False,
     ):
@@ -82,11 +82,11 @@ def read_game(game: dict[str, Any], seats: int) -> Report:
     ):
         seat = typed(one.get("player"))
         if seat is None or (isinstance(seat, int) and 0 <= seat < seats):
-            note(report.of_match if seat is None else report.by_seat[seat], one["name"], one.get("value"))
-    return report
+            note(result.of_match if seat is None else result.by_seat[seat], one["name"], one.get("value"))
+    return result
 
 
-def read_scores(output: str, log: str, seats: int) -> Report:
+def read_scores(output: str, log: str, seats: int) -> RefereeResult:
     """cg-brutaltester's form: a score for each seat on stdout, negative for a failure, and a JSON log."""
     logged = next((value for value in _json_values(log) if isinstance(value, dict)), {})
     lines = LEADING_SCORES.findall(output)
@@ -98,18 +98,18 @@ def read_scores(output: str, log: str, seats: int) -> Report:
     if len(scores) < seats:
         why = f": {str(logged['failCause'])[:1000]}" if logged.get("failCause") else ""
         raise Unreadable(f"did not print {seats} scores{why}")
-    report = Report.by_score(scores[:seats], [score < 0 for score in scores[:seats]])
+    result = RefereeResult.by_score(scores[:seats], [score < 0 for score in scores[:seats]])
     for seat, chunks in _by_seat(logged.get("errors"), seats):
-        report.remarks[seat] = "\n".join(
+        result.remarks[seat] = "\n".join(
             chunk.rstrip() for chunk in _listed(chunks) if isinstance(chunk, str)
         )
-        Told(report.of_match, report.by_seat[seat]).hear(report.remarks[seat])
+        Told(result.of_match, result.by_seat[seat]).hear(result.remarks[seat])
     for tip in _listed(logged.get("tooltips")):  # where CodinGame's engine says why it put a player out
         tip = next(_json_values(tip), None) if isinstance(tip, str) else tip
-        for seat in report.remarks:
-            if isinstance(tip, dict) and tip.get("event") == seat and report.failed[seat]:
-                report.remarks[seat] += f"\n{tip.get('text', '')}"
-    return report
+        for seat in result.remarks:
+            if isinstance(tip, dict) and tip.get("event") == seat and result.failed[seat]:
+                result.remarks[seat] += f"\n{tip.get('text', '')}"
+    return result
 
 
 def _json_values(text: str) -> Iterator[Any]:
@@ -139,7 +139,7 @@ def _numbers(game: dict[str, Any], key: str, seats: int) -> list[float]:
     return list(map(float, values))
 
 
-def _as_one(reports: Sequence[Report]) -> Report:
+def _as_one(results: Sequence[RefereeResult]) -> RefereeResult:
     """Games of one seating are not independent, so they make one match, ranked by the sum of their places."""
 
     def mean(told: Sequence[Facts]) -> Facts:
@@ -150,15 +150,15 @@ def _as_one(reports: Sequence[Report]) -> Report:
             facts[name] = sum(values) / len(values) if varies and name != "seed" else values[0]
         return facts
 
-    seats = range(len(reports[0].ranks))
+    seats = range(len(results[0].ranks))
     ahead = [
-        sum(one.ranks[seat] - sum(r > one.ranks[seat] for r in one.ranks) for one in reports)
+        sum(one.ranks[seat] - sum(r > one.ranks[seat] for r in one.ranks) for one in results)
         for seat in seats
     ]
-    whole = Report.by_rank(ahead, [any(one.failed[seat] for one in reports) for seat in seats])
-    whole.scores = [sum(one.scores[seat] for one in reports) for seat in seats]
-    whole.of_match = mean([one.of_match for one in reports]) | {"games": len(reports)}
-    whole.by_seat = [mean([one.by_seat[seat] for one in reports]) for seat in seats]
+    whole = RefereeResult.by_rank(ahead, [any(one.failed[seat] for one in results) for seat in seats])
+    whole.scores = [sum(one.scores[seat] for one in results) for seat in seats]
+    whole.of_match = mean([one.of_match for one in results]) | {"games": len(results)}
+    whole.by_seat = [mean([one.by_seat[seat] for one in results]) for seat in seats]
     return whole
 
 

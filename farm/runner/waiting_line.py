@@ -12,7 +12,7 @@ POLL_SECONDS = 0.1
 
 
 @contextmanager
-def turn(queue: bool, waiting: Callable[[bool], None]) -> Iterator[None]:
+def place_in_line(queue: bool, waiting: Callable[[bool], None]) -> Iterator[None]:
     """Marks this run as playing. With `queue`, first waits until no other is, calling `waiting(is_first_call)`."""
     with (
         open(state_folder() / "queue.lock", "w") as line,

@@ -13,8 +13,8 @@ import pytest
 from farm.arena.recorded import recorded
 from farm.local import Local
 from farm.model.versions import Version
-from farm.programs.bots import freeze_command
-from farm.system.family import MARK
+from farm.programs.freezing import freeze_command
+from farm.system.process_tree import MARK
 from sim.results import Status
 from sim.table import Player
 

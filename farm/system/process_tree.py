@@ -14,23 +14,23 @@ import psutil
 
 from farm.system.commands import SHELL
 
-MARK = "FARM_FAMILY"
+TAG = "FARM_TREE"
 KILL_SWEEPS = 100
 WANTS_A_CORE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 T = TypeVar("T")
 
 
-class Family:
-    """A process belongs by its session, its parent or a mark in its environment, so detaching hides none.
+class ProcessTree:
+    """A process belongs by its session, its parent or a tag in its environment, so detaching hides none.
 
     Only processes that are new since the last look are examined, which makes a look cheap.
-    One family may be used for one program after another.
+    One tree may be used for one program after another.
     """
 
     def __init__(self, sweep_seconds: float = 0.0) -> None:
         """Within `sweep_seconds` of a sweep, `kill` ends only the process group; the next gets the rest."""
-        self.mark = secrets.token_hex(8)
-        self.environment = {**os.environ, MARK: self.mark}
+        self.tag = secrets.token_hex(8)
+        self.environment = {**os.environ, TAG: self.tag}
         self.leader = 0
         self.pids: set[int] = set()
         self._seen = set(psutil.pids())
@@ -49,7 +49,7 @@ class Family:
                     continue
                 process = psutil.Process(pid)
                 variables = process.environ()
-                if variables.get(MARK) == self.mark or process.ppid() in self.pids:
+                if variables.get(TAG) == self.tag or process.ppid() in self.pids:
                     self.pids.add(pid)
                 elif not variables:  # it may be in the middle of starting a program
                     now.discard(pid)
@@ -113,7 +113,7 @@ def _wants_a_core(process: psutil.Process) -> bool:
     return False
 
 
-class Warden:
+class Reaper:
     """A small process that kills the programs of the moment if this one is killed before it can."""
 
     SCRIPT = 'while read -r line; do groups=$line; done; for group in $groups; do kill -9 "-$group"; done'

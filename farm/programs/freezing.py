@@ -1,36 +1,26 @@
-"""Bots that are programs: freezing one from a source file or a command, checking it, and writing it out.
-
-A program's `Code.recipe` holds:
-
-    run, build   its commands, which run in the frozen copy; `build` may be None
-    constants    what it declares
-    marked       the names of the constants that are built in, by a mark or by a placeholder in `build`
-"""
+"""Freezes a bot that is a program, from its source file or its command."""
 
 import ast
 import os
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from farm.code.cache import Unit, build
 from farm.errors import InputError
 from farm.model.config import FILE, Config
-from farm.model.frozen import Code
-from farm.model.games import Game, constants_from_json, constants_to_json, defaults
-from farm.model.versions import Version, changes
-from farm.programs import builds, marks
-from farm.programs.builds import OUTPUT, SEAT_PLACEHOLDERS, SETUP_NAME, listing
+from farm.model.games import defaults
+from farm.programs import marks
+from farm.programs.builds import OUTPUT, SETUP_NAME
 from farm.programs.gather import Gathering, is_binary
-from farm.system.commands import Command, parsed
-from sim.constants import SWITCH_WORDS, Constant, Value
+from farm.programs.program import SEAT_PLACEHOLDERS, Program
+from farm.system.commands import Command
+from sim.constants import SWITCH_WORDS, Constant
 
 INTERPRETERS = {".py": "python3", ".sh": "sh", ".js": "node", ".rb": "ruby", ".pl": "perl", ".lua": "lua"}
 LANGUAGES = {".cpp": "c++", ".cc": "c++", ".py": "python", ".rs": "rust", ".cs": "c#", ".js": "javascript"}
 TAKEN_NAMES = re.compile(r"PATH|HOME|IFS|PWD|ENV|LANG|TMPDIR|(?:LD|DYLD|LC|FARM)_.*|source|binary")
-RUN_SCRIPT = "run-with-constants.sh"
 
 
 def is_program(path: Path, game_name: str, config: Config) -> bool:
@@ -60,7 +50,7 @@ def freeze_source(
     config: Config,
     files: Sequence[str | os.PathLike] = (),
     constants: Mapping[str, Constant] | None = None,
-) -> Code:
+) -> Program:
     """A bot given by its file, with the game's `build` and `run` templates."""
     declared, where = config[game_name], f"{FILE}: [games.{game_name}]"
     templates = _templates(path, declared.build, declared.run, where)
@@ -74,7 +64,7 @@ def freeze_source(
     for file in files:
         gathering.add(Path(file).expanduser())
     entry = gathering.add(path, alone=not gathering.paths)
-    return _with_recipe(gathering, entry, commands, constants or {})
+    return _program(gathering, entry, commands, constants or {})
 
 
 def freeze_command(
@@ -83,7 +73,7 @@ def freeze_command(
     files: Sequence[str | os.PathLike] = (),
     build: str | None = None,
     constants: Mapping[str, Constant] | None = None,
-) -> Code:
+) -> Program:
     """A bot given by its command. It is frozen with `files`, and with whatever else its commands name."""
     gathering = Gathering(folder)
     listed = [gathering.add(Path(file).expanduser()) for file in files]
@@ -92,7 +82,7 @@ def freeze_command(
     commands = [gathering.add_named(Command(build, "--build"))] if build else []
     commands.append(gathering.add_named(Command(run, "--cmd"), built=bool(build)))
     entry = next((name for name in (*listed, *gathering.paths) if name in gathering.paths), "")
-    return _with_recipe(gathering, entry, commands, constants or {})
+    return _program(gathering, entry, commands, constants or {})
 
 
 def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
@@ -119,53 +109,6 @@ def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
             why = str(error).replace("could not convert string to float", "this is not a number")
             raise InputError(f"--constant {text}: {why}") from None
     return constants
-
-
-def check_playable(game: Game, versions: Sequence[Version], say: Callable[[str], None], folder: Path) -> None:
-    """Refuses what the game cannot seat, and builds the rest, so that an error is shown once."""
-    if game.referee:
-        home = game.code.unpack() if game.code else folder
-        parsed(game.referee["command"], f"{FILE}: [games.{game.name}] command").check_program(
-            home, "install it, or check its path"
-        )
-    for version in versions:
-        if version.code.recipe is None:
-            if game.referee:
-                raise InputError(f"{version.name} is a Python module, but a referee plays only programs")
-            continue
-        if game.simulator and not build([Unit(game.simulator)], compiled=False)[0].declared["Conversation"]:
-            raise InputError(
-                f"{version.name} is a program, and {game.name} has no protocol for those; "
-                "define `Conversation` in the game, or write the bot in Python with `act`"
-            )
-        run = parsed(version.code.recipe["run"], f"the command of {version.name}")
-        if game.referee and (lacking := run.placeholders & set(SEAT_PLACEHOLDERS)):
-            raise InputError(f"{run.what} has {min(lacking)}, which only a simulator can fill")
-        made = builds.built(version.code, version.constants, say)
-        held = listing(list(version.code.files))
-        mend = "the build must make it" if version.code.recipe["build"] else "check its path"
-        run.check_program(made.folder, f"{mend} (the bot runs in a copy that holds {held})")
-
-
-def build_seconds(version: Version) -> float:
-    return builds.built(version.code, version.constants).seconds
-
-
-def with_constants(code: Code, constants: Mapping[str, Value]) -> Code:
-    """The files to hand out: marks are rewritten, and constants that arrive in other ways get a script."""
-    assert code.recipe
-    written = builds.source(code, constants)
-    changed = changes(defaults(constants_from_json(code.recipe["constants"])), constants)
-    if changed.keys() <= marks.declared_by(code.files).keys():
-        return written
-    values = builds.placeholders(code, constants)
-    lines = (
-        [shlex.join(parsed(code.recipe["build"]).arguments(values)) + " >&2"] if code.recipe["build"] else []
-    )
-    script = builds.script(parsed(code.recipe["run"]).arguments(values), builds.environment(code, constants))
-    head = ["#!/bin/sh -e", 'cd "$(dirname "$0")"', *([f"mkdir -p {OUTPUT}", *lines] if lines else [])]
-    files = {**written.files, RUN_SCRIPT: "\n".join([*head, script]).encode()}
-    return replace(written, files=files, executable=written.executable | {RUN_SCRIPT})
 
 
 def _templates(path: Path, build: str | None, run: str | None, where: str) -> dict[str, str]:
@@ -204,11 +147,11 @@ def _in_our_terms(template: str, path: Path) -> str:
     return template.replace("%DIR%", OUTPUT).replace("{DIR}", OUTPUT).replace("{LANG}", language)
 
 
-def _with_recipe(
+def _program(
     gathering: Gathering, entry: str, commands: Sequence[Command], given: Mapping[str, Constant]
-) -> Code:
+) -> Program:
     *before, run = commands
-    code = gathering.code(entry, {"run": run.text})
+    code = Program(entry, *gathering.read(), run=run.text)
     marked = marks.declared_by(code.files)
     for name in given:
         if name in marked:
@@ -218,7 +161,7 @@ def _with_recipe(
         if TAKEN_NAMES.fullmatch(name) or f"{{{name}}}" in SEAT_PLACEHOLDERS:
             raise InputError(f"{name} cannot name a constant, since it has a meaning already; choose another")
     declared = {**marked, **given}
-    known = list(builds.placeholders(code, defaults(declared)))
+    known = list(code.placeholders(defaults(declared)))
     run.check([*known, *SEAT_PLACEHOLDERS])
     for command in before:
         command.check(known)
@@ -227,5 +170,5 @@ def _with_recipe(
         for name in declared
         if name in marked or any(f"{{{name}}}" in one.placeholders for one in before)
     ]
-    recipe = {"run": run.text, "build": before[0].text if before else None}
-    return replace(code, recipe=recipe | {"constants": constants_to_json(declared), "marked": built_in})
+    build = before[0].text if before else None
+    return replace(code, build=build, declared=declared, built_in=tuple(built_in))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm.arena.reports import Unreadable, read_json, read_scores
+from farm.arena.referee_output import Unreadable, read_json, read_scores
 from farm.system.child import Remarks
 
 NOISE = st.sampled_from(

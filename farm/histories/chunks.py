@@ -1,4 +1,4 @@
-"""A page: some thousands of matches as arrays, on their way between a database and a file."""
+"""A chunk: some thousands of matches as arrays, on their way between a database and a file."""
 
 import hashlib
 from collections.abc import Iterator
@@ -35,24 +35,24 @@ SEAT = np.dtype(
 
 
 @dataclass(frozen=True)
-class Page:
+class MatchChunk:
     """Whole rounds. Pools and versions are numbered as their source numbers them."""
 
     matches: np.ndarray
     seats: np.ndarray  # by match and seat
 
     @classmethod
-    def blank(cls, count: int, width: int) -> "Page":
-        page = cls(np.zeros(count, MATCH), np.zeros((count, width), SEAT))
-        page.matches["facts"] = page.matches["causes"] = None
-        page.seats["version"] = NO_SEAT
-        return page
+    def blank(cls, count: int, width: int) -> "MatchChunk":
+        chunk = cls(np.zeros(count, MATCH), np.zeros((count, width), SEAT))
+        chunk.matches["facts"] = chunk.matches["causes"] = None
+        chunk.seats["version"] = NO_SEAT
+        return chunk
 
     def __len__(self) -> int:
         return len(self.matches)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Page":
-        return self if chosen.all() else Page(self.matches[chosen], self.seats[chosen])
+    def __getitem__(self, chosen: np.ndarray) -> "MatchChunk":
+        return self if chosen.all() else MatchChunk(self.matches[chosen], self.seats[chosen])
 
     @property
     def taken(self) -> np.ndarray:
@@ -76,18 +76,21 @@ def mix(*columns: np.ndarray) -> np.ndarray:
     return np.asarray(mixed)
 
 
-def mix_seats(page: Page, *by_seat: np.ndarray) -> np.ndarray:
-    """A 64-bit hash for each match of what its seats hold, whatever the width of the page."""
-    return (mix(*by_seat, np.arange(page.seats.shape[1])) * page.taken).sum(axis=1)
+def mix_seats(chunk: MatchChunk, *by_seat: np.ndarray) -> np.ndarray:
+    """A 64-bit hash for each match of what its seats hold, whatever the width of the chunk."""
+    return (mix(*by_seat, np.arange(chunk.seats.shape[1])) * chunk.taken).sum(axis=1)
 
 
-def stored_pages(connection: Connection, scope: histories.Scope) -> Iterator[Page]:
+def stored_chunks(connection: Connection, scope: histories.RoundFilter) -> Iterator[MatchChunk]:
     """A match whose play is not known gets a digest of its own, so that an import can tell it from others."""
     salts = {run.id: text_hash(str(run.started)) >> 1 for run in runs.latest(connection)}
     for rounds, matches, seats in histories.read(connection, scope):
         starts, first = np.array(rounds["id"]), rounds["id"][0]
         ids, seat = np.arange(first, starts[-1] + rounds["matches"][-1]), np.array(seats["seat"])
-        page, of_match = Page.blank(len(ids), seat.max() + 1), np.searchsorted(starts, ids, "right") - 1
+        chunk, of_match = (
+            MatchChunk.blank(len(ids), seat.max() + 1),
+            np.searchsorted(starts, ids, "right") - 1,
+        )
         by_round = {
             "round": starts,
             "run": rounds["run_id"],
@@ -99,13 +102,13 @@ def stored_pages(connection: Connection, scope: histories.Scope) -> Iterator[Pag
             "repeatable": rounds["repeatable"],
         }
         for name, values in by_round.items():
-            page.matches[name] = np.array(values, MATCH[name])[of_match]
+            chunk.matches[name] = np.array(values, MATCH[name])[of_match]
         row = np.array(matches["id"]) - first
-        page.matches["id"], page.matches["facts"][row] = ids, np.array(matches["facts"], object)
-        page.matches["digest"][row] = matches["digest"]
-        if (unknown := page.matches["digest"] == 0).any():
+        chunk.matches["id"], chunk.matches["facts"][row] = ids, np.array(matches["facts"], object)
+        chunk.matches["digest"][row] = matches["digest"]
+        if (unknown := chunk.matches["digest"] == 0).any():
             salt = np.array([salts.get(run, 0) for run in rounds["run_id"]])[of_match]
-            page.matches["digest"][unknown] = mix(salt, ids)[unknown]
+            chunk.matches["digest"][unknown] = mix(salt, ids)[unknown]
         by_seat = {
             "version": seats["version_id"],
             "score": seats["score"],
@@ -116,5 +119,5 @@ def stored_pages(connection: Connection, scope: histories.Scope) -> Iterator[Pag
         }
         row = np.array(seats["match_id"]) - first
         for name, values in by_seat.items():
-            page.seats[name][row, seat] = np.array(values, SEAT[name])
-        yield page[ids < (starts + np.array(rounds["matches"]))[of_match]]
+            chunk.seats[name][row, seat] = np.array(values, SEAT[name])
+        yield chunk[ids < (starts + np.array(rounds["matches"]))[of_match]]

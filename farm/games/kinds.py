@@ -1,0 +1,37 @@
+"""Tells which kind of game a table of `farm.toml` or a stored pool has, and which kind of code is stored."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from farm.code.neighbours import PythonCode
+from farm.games.refereed import RefereedGame
+from farm.games.simulated import SimulatedGame
+from farm.model.config import Config
+from farm.model.frozen import NAME_ONLY, Code
+from farm.model.games import Game
+from farm.programs.program import Program
+from farm.programs.protocols import RefereeFiles
+
+
+def load_game(name: str, config: Config) -> Game:
+    """The game as declared now. A user's files are frozen on the spot."""
+    kind = SimulatedGame if config[name].command is None else RefereedGame
+    return kind.load(name, config)
+
+
+def stored_game(definition: Mapping[str, Any], code: Code | None) -> Game:
+    if definition["referee"]:
+        return RefereedGame.from_json(definition, code)
+    if definition["module"] or code:
+        return SimulatedGame.from_json(definition, code)
+    return Game.from_json(definition, code)
+
+
+def stored_code(files: Code, recipe: Mapping[str, Any] | None) -> Code:
+    if recipe is None:
+        return PythonCode(files.entry, files.files, files.executable)
+    if recipe == NAME_ONLY.recipe:
+        return NAME_ONLY
+    if "build" in recipe:
+        return Program.of(files, recipe)
+    return RefereeFiles(files.entry, files.files, files.executable, run=recipe["run"])

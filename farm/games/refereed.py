@@ -1,0 +1,100 @@
+"""A game that a referee plays: a program that starts the bots, holds their clocks and prints a result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from farm.errors import InputError
+from farm.model.batch import Arena, Terms
+from farm.model.config import FILE, Config
+from farm.model.frozen import Code, digest
+from farm.model.games import Game, Say
+from farm.model.versions import Version
+from farm.programs import protocols
+from farm.programs.freezing import freeze_source
+from farm.programs.gather import Gathering
+from farm.programs.program import SEAT_PLACEHOLDERS, Program
+from farm.programs.protocols import Referee, RefereeFiles
+from farm.system.commands import parsed
+from sim.contract import MAX_SEATS
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RefereedGame(Game):
+    is_playable = True
+    has_referee = True
+
+    referee: Referee
+
+    @classmethod
+    def load(cls, name: str, config: Config) -> Self:
+        declared = config[name]
+        where = f"{FILE}: [games.{name}]"
+        seats = _seats(declared.seats, where)
+        command = protocols.whole_command(declared, where, seats[-1])
+        code = None
+        if declared.files:
+            gathering = Gathering(config.folder)
+            for file in declared.files:
+                for path in protocols.matching_files(config.folder, file, where):
+                    gathering.add(path)
+            command = gathering.add_named(command)
+            code = RefereeFiles(next(iter(gathering.paths), ""), *gathering.read(), run=command.text)
+        dir_bots = None
+        by_name = any(one.startswith(("%P", "%ALL")) for one in command.placeholders)
+        if by_name and "%DIR%" not in command.placeholders:  # the script knows where to look
+            if declared.dir_bots or code or (config.folder / "bots").is_dir():
+                dir_bots = protocols.inner_folder(declared.dir_bots or "bots", where)
+        takes_seed = bool(command.placeholders & set(protocols.SEED))
+        return cls(
+            name,
+            digest({"protocol": declared.protocol, "command": command.text}, seats, code and code.hash)[:12],
+            seats,
+            protocols.SEEDS.get(declared.protocol or "", protocols.JAVA_SEEDS),
+            declared.timeout or protocols.TIMEOUT,
+            presets=declared.presets,
+            code=code,
+            referee=Referee(declared.protocol or "", command.text, dir_bots),
+            paired=takes_seed or (declared.protocol == protocols.RELAYED and declared.seed_argument != ""),
+            startup=declared.startup,
+        )
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], code: Code | None) -> Self:
+        return super().from_json({**stored, "referee": Referee(**stored["referee"])}, code)
+
+    def to_json(self) -> dict[str, Any]:
+        given = {name: value for name, value in asdict(self.referee).items() if value is not None}
+        return super().to_json() | {"referee": given}
+
+    def freeze_bot(self, path: Path, config: Config) -> Code:
+        return freeze_source(path, self.name, config)
+
+    def check_playable(self, versions: Sequence[Version], folder: Path, say: Say) -> None:
+        command = parsed(self.referee.command, f"{FILE}: [games.{self.name}] command")
+        command.check_program(self.code.unpack() if self.code else folder, "install it, or check its path")
+        for version in versions:
+            if not isinstance(version.code, Program):
+                raise InputError(f"{version.name} is a Python module, but a referee plays only programs")
+            if lacking := parsed(version.code.run).placeholders & set(SEAT_PLACEHOLDERS):
+                raise InputError(
+                    f"the command of {version.name} has {min(lacking)}, which only a simulator can fill"
+                )
+            version.code.check_runnable(version.name, version.constants, say)
+
+    def open_arena(self, terms: Terms, beacon: np.ndarray | None = None) -> Arena:
+        from farm.arena.referee import RefereeArena
+
+        return RefereeArena(self, self.referee, terms, beacon)
+
+
+def _seats(declared: int | list[int] | None, where: str) -> tuple[int, ...]:
+    if declared is None:
+        return (2,)
+    seats = tuple(sorted(set(declared if isinstance(declared, list) else [declared])))
+    if not seats or not 2 <= seats[0] <= seats[-1] <= MAX_SEATS:
+        raise InputError(f"{where} seats must be from 2 to {MAX_SEATS}, or a list such as [2, 3, 4]")
+    return seats

@@ -1,0 +1,112 @@
+"""A game that a numba simulator plays: a shipped one, or the user's own file."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from farm.code.cache import Unit, build
+from farm.code.neighbours import freeze_python
+from farm.errors import InputError
+from farm.model.batch import Terms
+from farm.model.config import FILE, Config
+from farm.model.frozen import Code
+from farm.model.games import Described, Game, Say, Source
+from farm.model.versions import Version
+from farm.programs.freezing import freeze_source, is_program
+from farm.programs.program import Program
+
+if TYPE_CHECKING:
+    from farm.arena.simulator import SimulatorArena
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SimulatedGame(Game):
+    is_playable = True
+
+    module: str | None = None  # a shipped simulator, in place of the user's `code`
+
+    @classmethod
+    def load(cls, name: str, config: Config) -> Self:
+        declared = config[name]
+        code = None
+        if declared.path is not None:
+            if not (config.folder / declared.path).is_file():
+                raise InputError(f"{FILE}: [games.{name}] path: there is no file {declared.path}")
+            code = freeze_python(config.folder / declared.path)
+        unit = Unit(code or declared.module, folder=os.path.dirname(declared.path or ""))
+        found = build([unit], compiled=False)[0].declared
+        return cls(
+            name,
+            code.hash[:12] if code else str(found["RULES"]),
+            (found["SEATS"],),
+            found["SEEDS"],
+            declared.timeout or found["TIMEOUT"],
+            found["OPTIONS"],
+            found["PRESETS"] | declared.presets,
+            code,
+            startup=declared.startup,
+            module=declared.module,
+        )
+
+    @property
+    def simulator(self) -> str | Code:
+        simulator = self.module or self.code
+        assert simulator
+        return simulator
+
+    @property
+    def has_unique_rules(self) -> bool:
+        return self.module is None
+
+    def rules_here(self) -> str:
+        return str(self._declared()["RULES"]) if self.module else self.rules
+
+    def freeze_bot(self, path: Path, config: Config) -> Code:
+        if path.suffix != ".py" or is_program(path, self.name, config):
+            return freeze_source(path, self.name, config)
+        return freeze_python(path)
+
+    def describe_bots(
+        self, bots: Sequence[Source], config: Config, say: Say, to_play: bool
+    ) -> list[Described]:
+        """Imports the Python bots that are new or will be played, each in a process of its own."""
+        units = {
+            bot: Unit(self.simulator, bot.code, folder=bot.folder or "")
+            for bot in bots
+            if bot.code.in_process and (to_play or bot.folder is not None)
+        }
+        path = config[self.name].path if self.name in config.games else None
+        shared = [Unit(self.simulator, folder=os.path.dirname(path or "")), Unit()] if to_play else []
+        built = build([*shared, *units.values()], to_play, say)[len(shared) :]
+        found = {
+            bot: Described(one.declared["CONSTANTS"], one.revision)
+            for bot, one in zip(units, built, strict=True)
+        }
+        return [found.get(bot, Described(bot.code.declared)) for bot in bots]
+
+    def check_playable(self, versions: Sequence[Version], folder: Path, say: Say) -> None:
+        for version in versions:
+            if not isinstance(version.code, Program):
+                continue
+            if not self._declared()["Conversation"]:
+                raise InputError(
+                    f"{version.name} is a program, and {self.name} has no protocol for those; "
+                    "define `Conversation` in the game, or write the bot in Python with `act`"
+                )
+            version.code.check_runnable(version.name, version.constants, say)
+
+    def compile(self, bots: Sequence[Code], say: Say | None = None, checked: bool = False) -> None:
+        parts = [None, *(code for code in bots if code.in_process)]
+        build([Unit(), *(Unit(self.simulator, part, checked) for part in parts)], say=say)
+
+    def open_arena(self, terms: Terms, beacon: np.ndarray | None = None) -> "SimulatorArena":
+        from farm.arena.simulator import SimulatorArena
+
+        return SimulatorArena(self, self.simulator, terms, beacon)
+
+    def _declared(self) -> dict[str, Any]:
+        return build([Unit(self.simulator)], compiled=False)[0].declared

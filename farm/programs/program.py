@@ -1,0 +1,87 @@
+"""A bot that is a program: its frozen files, and the commands that build and run it in a copy of them."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from farm.model.frozen import Code
+from farm.model.games import constants_from_json, constants_to_json
+from farm.model.versions import changes
+from farm.programs import builds, marks
+from farm.programs.builds import OUTPUT, listing
+from farm.system.commands import Command, as_argument, parsed
+from sim.constants import Value
+
+SEAT_PLACEHOLDERS = ("{host}", "{port}", "{token}", "{seed}")
+RUN_SCRIPT = "run-with-constants.sh"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Program(Code):
+    in_process = False
+
+    run: str
+    build: str | None = None
+    built_in: tuple[str, ...] = ()  # the constants that a mark, or a placeholder in `build`, compiles in
+
+    @classmethod
+    def of(cls, code: Code, recipe: Mapping[str, Any]) -> Self:
+        return cls(
+            code.entry,
+            code.files,
+            code.executable,
+            run=recipe["run"],
+            build=recipe["build"],
+            declared=constants_from_json(recipe["constants"]),
+            built_in=tuple(recipe["marked"]),
+        )
+
+    @property
+    def recipe(self) -> Mapping[str, Any]:
+        constants = constants_to_json(self.declared)
+        return {"run": self.run, "build": self.build, "constants": constants, "marked": self.built_in}
+
+    @property
+    def commands(self) -> dict[str, str]:
+        return {"run": self.run, "build": self.build} if self.build else {"run": self.run}
+
+    def placeholders(self, constants: Mapping[str, Value]) -> dict[str, str]:
+        named = {"source": as_argument(self.entry), "binary": f"{OUTPUT}/program"}
+        return {f"{{{name}}}": text for name, text in (named | _spelt(constants)).items()}
+
+    def environment(self, constants: Mapping[str, Value]) -> dict[str, str]:
+        """The constants that are not built in, each under its own name."""
+        return {name: text for name, text in _spelt(constants).items() if name not in self.built_in}
+
+    def with_marks_set(self, constants: Mapping[str, Value]) -> Self:
+        files = {path: marks.rewritten(path, text, constants) for path, text in self.files.items()}
+        return replace(self, files=files)
+
+    def with_constants(self, old: Mapping[str, Value], new: Mapping[str, Value]) -> Code:
+        """Marks are rewritten, and constants that arrive in other ways get a script."""
+        written = self.with_marks_set(new)
+        if changes(old, new).keys() <= marks.declared_by(self.files).keys():
+            return written
+        values = self.placeholders(new)
+        lines = ["#!/bin/sh -e", 'cd "$(dirname "$0")"']
+        if self.build:
+            lines += [f"mkdir -p {OUTPUT}", shlex.join(parsed(self.build).arguments(values)) + " >&2"]
+        lines.append(builds.script(parsed(self.run).arguments(values), self.environment(new)))
+        files = {**written.files, RUN_SCRIPT: "\n".join(lines).encode()}
+        return replace(written, files=files, executable=written.executable | {RUN_SCRIPT})
+
+    def build_seconds(self, constants: Mapping[str, Value]) -> float:
+        return builds.built(self, constants).seconds if self.built_in else 0.0
+
+    def check_runnable(self, name: str, constants: Mapping[str, Value], say: Callable[[str], None]) -> None:
+        """Builds it now, so that an error is shown once."""
+        folder = builds.built(self, constants, say).folder
+        mend = "the build must make it" if self.build else "check its path"
+        held = listing(list(self.files))
+        command = Command(self.run, f"the command of {name}")
+        command.check_program(folder, f"{mend} (the bot runs in a copy that holds {held})")
+
+
+def _spelt(constants: Mapping[str, Value]) -> dict[str, str]:
+    return {name: repr(int(value) if isinstance(value, bool) else value) for name, value in constants.items()}
