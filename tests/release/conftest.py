@@ -44,7 +44,7 @@ def expected():
 
 
 def unpack(path):
-    path.write_bytes(lzma.decompress((HERE / "stored/farm.db.xz").read_bytes()))
+    path.write_bytes(lzma.decompress((HERE / "stored/sqlite.db.xz").read_bytes()))
     return path
 
 

@@ -125,7 +125,7 @@ def pack():
     content = Path("farm.db").read_bytes()
     for private in (RELEASE, Path.home(), Path.cwd()):
         assert f"{private}/".encode() not in content, private
-    (HERE / "stored/farm.db.xz").write_bytes(lzma.compress(content))
+    (HERE / "stored/sqlite.db.xz").write_bytes(lzma.compress(content))
 
 
 def make():
