@@ -8,18 +8,18 @@ import numpy as np
 
 from conformance import Check, UnknownKind, cases
 from farm.local import Local
-from sim.bots import Farewell
+from sim.bots import SeatReport
 from sim.constants import Value
 from sim.entries import Hook
 from sim.pacman.protocol import Conversation, maze_rows
 from sim.pacman.terms import PELLET, SEATS, SUPER_PELLET
 from sim.records import Record
 from sim.results import Fault, Status
-from sim.table import Player, Table
+from sim.table import Entrant, Table
 
 
 class Script:
-    """A guest, and the wire to it, that answers with recorded lines and keeps what it is sent."""
+    """A bot, and the wire to it, that answers with recorded lines and keeps what it is sent."""
 
     token, spent = "", 0.0
 
@@ -31,8 +31,8 @@ class Script:
     def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Any:
         return self
 
-    def leave(self) -> Farewell:
-        return Farewell()
+    def leave(self) -> SeatReport:
+        return SeatReport()
 
     def send(self, text: str, seconds: float) -> None:
         self.heard.append(text)
@@ -89,7 +89,7 @@ def replay(table: Table, seed: int, commands: list[list[str | None]]) -> dict[st
             played["turns"].append({"steps": steps, "input": [script.heard[-1] for script in scripts]})
 
     with table.watching(watch):
-        players = [Player(script, {}) for script in scripts]
+        players = [Entrant(script, {}) for script in scripts]
         results = table.play({"pacs": 0}, players, np.array([seed]), np.array([range(SEATS)]))
     return played | {"final_scores": results.seats["score"][0].tolist()}
 

@@ -1,6 +1,7 @@
 """Queries on runs."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, insert, select, update
@@ -8,12 +9,26 @@ from sqlalchemy import Connection, Row, Select, insert, select, update
 from db.database import now
 from db.schema import pools, runs
 
-RUNNING, STOPPED, FAILED, FINISHED = "running", "stopped", "failed", "finished"
 BULKY = ("arguments", "conclusion")
 
 
+class State(StrEnum):
+    RUNNING = "running"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    FINISHED = "finished"
+    DEAD = "dead"  # never stored: its driver went without a word
+
+
 def add(connection: Connection, **columns: Any) -> int:
-    fresh = {"state": RUNNING, "rounds": 0, "games": 0, "seconds": 0, "core_seconds": 0, "stop_asked": False}
+    fresh = {
+        "state": State.RUNNING,
+        "rounds": 0,
+        "games": 0,
+        "seconds": 0,
+        "core_seconds": 0,
+        "stop_asked": False,
+    }
     values = fresh | {"started": now(), "updated": now()} | columns
     return connection.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
 

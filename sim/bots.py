@@ -1,4 +1,4 @@
-"""Bots as a table seats them: compiled ones, which the loop calls, and guests, reached through Python."""
+"""Bots as a table seats them: compiled ones, which the loop calls, and callback bots, reached through Python."""
 
 import random
 from collections import namedtuple
@@ -35,25 +35,25 @@ def rng_offset(memory: np.dtype) -> int:
 
 
 @dataclass
-class Farewell:
-    """What a guest leaves with its match."""
+class SeatReport:
+    """What a callback bot leaves with its match."""
 
     cpu: float | None = None  # seconds, if they were spent in another process
     facts: dict[str, Value | str] | None = None
 
 
-class Visit(Protocol):
-    """One guest in one seat for one match. `act`, and `sit` before it, may raise `sim.results.Fault`."""
+class SeatedBot(Protocol):
+    """One callback bot in one seat for one match. `act`, and `sit` before it, may raise `sim.results.Fault`."""
 
     def act(self, view: Record, action: Record) -> None: ...
 
-    def leave(self) -> Farewell: ...
+    def leave(self) -> SeatReport: ...
 
 
-class Guest(Protocol):
+class CallbackBot(Protocol):
     """A bot that the loop calls through Python: a plain-Python bot, or another process."""
 
-    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
+    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> SeatedBot:
         """`seed` is the seat's own, not the game's."""
 
 
@@ -64,9 +64,9 @@ class PlainBot:
         self.fresh = fresh
         self.tuple_type: type | None = None
 
-    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
+    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> SeatedBot:
         self.tuple_type = self.tuple_type or namedtuple("Constants", constants)
-        return _PlainVisit(lambda: self.fresh(seat), seed, self.tuple_type(**constants))
+        return _SeatedPlainBot(lambda: self.fresh(seat), seed, self.tuple_type(**constants))
 
 
 class _Generators:
@@ -91,10 +91,10 @@ class _Generators:
             np.random.set_state(self._numpy)
 
 
-_HOST = _Generators.holder = _Generators(0)  # the program that plays the match
+_OWN = _Generators.holder = _Generators(0)  # the program that plays the match
 
 
-class _PlainVisit:
+class _SeatedPlainBot:
     def __init__(self, fresh: Callable[[], ModuleType], seed: int, constants: tuple) -> None:
         self.constants, self.generators = constants, _Generators(seed)
         self.generators.take()
@@ -107,6 +107,6 @@ class _PlainVisit:
         self.generators.take()
         self.bot.act(view, self.memory, self.constants, action)
 
-    def leave(self) -> Farewell:
-        _HOST.take()
-        return Farewell()
+    def leave(self) -> SeatReport:
+        _OWN.take()
+        return SeatReport()

@@ -49,6 +49,7 @@ class Results:
     causes: dict[int, dict[int, str]] = field(default_factory=dict)  # row -> seat or REFEREE -> text
     facts: dict[int, str] = field(default_factory=dict)  # row -> JSON: name -> value, or list by seat
     logs: dict[int, bytes] = field(default_factory=dict)  # row -> what replays a match that is not repeatable
+    game_faults: dict[int, Status] = field(default_factory=dict)  # row -> how the game failed; not stored
 
     @classmethod
     def empty(cls, matches: int, seats: int) -> "Results":
@@ -82,8 +83,9 @@ class Results:
         self.causes.setdefault(row, {})[seat] = cause
         if seat == REFEREE:
             self.seats["status"][row] = Status.REFEREE
+            self.game_faults[row] = status
         else:
             self.seats["status"][row, seat] = status
 
     def _sparse(self) -> list[dict]:
-        return [self.causes, self.facts, self.logs]
+        return [self.causes, self.facts, self.logs, self.game_faults]

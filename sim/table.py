@@ -14,7 +14,7 @@ from typing import Any, cast
 import numpy as np
 
 from sim import loop
-from sim.bots import Compiled, Guest, Visit, rng_offset
+from sim.bots import CallbackBot, Compiled, SeatedBot, rng_offset
 from sim.constants import Value, layout, pack
 from sim.contract import of_game
 from sim.entries import DONE, QUIT, RAISED, Hook, checks_actions
@@ -25,8 +25,8 @@ ALIGNMENT = 64
 
 
 @dataclass(frozen=True)
-class Player:
-    bot: Compiled | Guest
+class Entrant:
+    bot: Compiled | CallbackBot
     constants: Mapping[str, Value]
 
 
@@ -56,8 +56,8 @@ class Table:
         self.native, self._loop = native, match_loop
         self._twisters = [buffer(2 * TWISTER_BYTES) for _ in range(self.seats + 1)]
         self._guest_entry = ENTRY(self._call_guest)
-        self._seated: list[Player] = []
-        self._visits: dict[int, Visit] = {}
+        self._seated: list[Entrant] = []
+        self._seated_bots: dict[int, SeatedBot] = {}
         self._faults: dict[tuple[int, int], tuple[Status, str]] = {}  # by match and seat
         self._interrupt: BaseException | None = None
         self._rows = np.zeros(1, loop.TABLE)
@@ -67,7 +67,7 @@ class Table:
     def play(
         self,
         options: Mapping[str, Value],
-        players: Sequence[Player],
+        players: Sequence[Entrant],
         seeds: np.ndarray,
         seating: np.ndarray,
         results: Results | None = None,
@@ -97,10 +97,10 @@ class Table:
         stride = len(seeds) if all(isinstance(player.bot, Compiled) for player in players) else 1
         for first in range(0, len(seeds), stride):
             seated = [players[index] for index in seating[first]]
-            with self._catching(), self._hosting(first, seated, results) as guest_facts:
+            with self._catching(), self._seating_callbacks(first, seated, results) as told_facts:
                 ENTRY(self._loop.address)(self._rows.ctypes.data, first, first + stride, 0)
             self._write_causes(results, first, first + stride)
-            self._write_facts(results, facts[first : first + stride], first, guest_facts)
+            self._write_facts(results, facts[first : first + stride], first, told_facts)
         return results
 
     @contextmanager
@@ -151,7 +151,7 @@ class Table:
             self.memories = [buffer(size) for _ in range(self.seats)]
         self._rows["places"]["memory"][0, : self.seats] = [memory.ctypes.data for memory in self.memories]
 
-    def _bot_row(self, player: Player, constants: np.ndarray | None) -> tuple[int, ...]:
+    def _bot_row(self, player: Entrant, constants: np.ndarray | None) -> tuple[int, ...]:
         bot = player.bot
         if isinstance(bot, Compiled) and constants is not None:
             return (
@@ -161,7 +161,7 @@ class Table:
                 rng_offset(bot.memory),
                 bot.native.draws,
             )
-        # A guest may call compiled helpers that draw from numba's generators.
+        # A callback bot may call compiled helpers that draw from numba's generators.
         return _address(self._guest_entry), 0, 0, -1, NP_RANDOM | PY_RANDOM
 
     @contextmanager
@@ -180,28 +180,33 @@ class Table:
             raise interrupt
 
     @contextmanager
-    def _hosting(self, match: int, seated: list[Player], results: Results) -> Iterator[dict]:
-        """Hosts one match's guests. The dictionary yielded gets their facts, by seat, as they leave."""
+    def _seating_callbacks(self, match: int, seated: list[Entrant], results: Results) -> Iterator[dict]:
+        """Seats one match's callback bots. The dictionary yielded gets their facts, by seat, as they leave."""
         facts: dict[int, dict] = {}
         self._seated = seated
         try:
             yield facts
         finally:
-            while self._visits:
-                seat, visit = self._visits.popitem()
-                farewell = visit.leave()
-                if farewell.cpu is not None:
-                    results.seats["cpu"][match, seat] = farewell.cpu
-                if farewell.facts:
-                    facts[seat] = farewell.facts
+            while self._seated_bots:
+                seat, seated_bot = self._seated_bots.popitem()
+                report = seated_bot.leave()
+                if report.cpu is not None:
+                    results.seats["cpu"][match, seat] = report.cpu
+                if report.facts:
+                    facts[seat] = report.facts
 
     def _call_guest(self, *_: int) -> int:
         seat = self.beacon.item(0)[1]
         try:
-            if seat not in self._visits:
-                guest, constants = cast(Guest, self._seated[seat].bot), self._seated[seat].constants
-                self._visits[seat] = guest.sit(seat, int(self._table.places[seat].seed), constants)
-            self._visits[seat].act(*self._turns[seat])
+            if seat not in self._seated_bots:
+                callback_bot, constants = (
+                    cast(CallbackBot, self._seated[seat].bot),
+                    self._seated[seat].constants,
+                )
+                self._seated_bots[seat] = callback_bot.sit(
+                    seat, int(self._table.places[seat].seed), constants
+                )
+            self._seated_bots[seat].act(*self._turns[seat])
         except BaseException as error:
             self._note(error)
             return QUIT if isinstance(error, Fault) else RAISED
@@ -224,9 +229,7 @@ class Table:
             match = first + row
             if statuses[match, seat] == Status.REFEREE:
                 endless = f"no end after {self._table.max_turns} turns, or a score that is not finite"
-                results.blame(
-                    match, REFEREE, Status.REFEREE, self._faults.get((match, REFEREE), (0, endless))[1]
-                )
+                results.blame(match, REFEREE, *self._faults.get((match, REFEREE), (Status.TIMEOUT, endless)))
             elif seat not in results.causes.get(match, {}):
                 illegal = Status.ILLEGAL, "its action is not finite, or the rules forbid it"
                 results.blame(match, seat, *self._faults.get((match, seat), illegal))

@@ -11,18 +11,10 @@ from db import matches
 from farm.catalogue.catalogue import Spec
 from farm.errors import InputError
 from farm.experiments.play import MatchResult, Play
-from farm.model.batch import Terms
 from farm.model.seeds import Purpose, Seeds
 from farm.runner.settings import Settings
 from farm.runner.setup import Setup
 from farm.runner.workspace import Workspace
-
-
-class _Watched(Setup):
-    inputs: str | None = None
-
-    def terms(self, show_output: bool = False, record: bool = False) -> Terms:
-        return replace(super().terms(show_output, record), inputs=self.inputs)
 
 
 def play(
@@ -37,7 +29,7 @@ def play(
 
     `inputs` is a folder in which seatN.txt gets all that is sent to the program in seat N.
     """
-    setup = _Watched(farm, game, settings, watched=True)
+    setup = Setup(farm, game, settings, watched=True)
     seats, (lowest, highest) = setup.game.seats, setup.game.seeds
     if not 1 <= len(versions) <= max(seats):
         raise InputError(

@@ -6,6 +6,7 @@ from typing import Unpack
 from sqlalchemy import Connection
 
 from db import runs as queries
+from db.runs import State
 from farm.catalogue.listings import Done
 from farm.errors import FarmError, InputError
 from farm.experiments.base import experiment_class
@@ -35,14 +36,14 @@ def run(farm: Workspace, run: int) -> RunDetails:
 def stop(farm: Workspace, run: int) -> Done:
     """Asks a run's driver to stop, and waits until it has."""
     with farm.database_to_read.write() as connection:
-        if (state := state_of(find_run(connection, run, whole=False))) != queries.RUNNING:
+        if (state := state_of(find_run(connection, run, whole=False))) != State.RUNNING:
             return Done(message=f"Run {run} is not running: it is {state}.")
         queries.amend(connection, run, stop_asked=True)
     deadline = time.monotonic() + STOP_SECONDS
     while time.monotonic() < deadline:
         with farm.database.read() as connection:
             row = find_run(connection, run, whole=False)
-        if state_of(row) != queries.RUNNING:
+        if state_of(row) != State.RUNNING:
             return Done(
                 message=f"Run {run} stopped after {row.games:,} games. "
                 f"To go on: farm resume {run}{farm.database_option}"
@@ -60,7 +61,7 @@ def resume(farm: Workspace, run: int | None = None, **settings: Unpack[Settings]
         row = find_run(connection, _latest_unfinished(connection) if run is None else run)
         if row.kind == IMPORT:
             raise InputError(f"run {row.id} is an import, so there is nothing to resume")
-        if row.state == queries.FINISHED and (concluded := conclusion_of(row)):
+        if row.state == State.FINISHED and (concluded := conclusion_of(row)):
             return concluded
         if row.method != experiment_class(row.kind).method:
             raise InputError(
@@ -83,8 +84,8 @@ def _latest_unfinished(connection: Connection) -> int:
     states = {
         row.id: state_of(row)
         for row in queries.latest(connection)
-        if row.state in (queries.RUNNING, queries.STOPPED)
+        if row.state in (State.RUNNING, State.STOPPED)
     }
     if not states:
         raise InputError("there is no unfinished run to resume")
-    return next((run for run, state in states.items() if state != queries.RUNNING), next(iter(states)))
+    return next((run for run, state in states.items() if state != State.RUNNING), next(iter(states)))

@@ -7,13 +7,14 @@ import signal
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from multiprocessing.connection import Connection
-from typing import NoReturn, cast
+from typing import NoReturn, TypeAlias, cast
 
 import numpy as np
 
 from farm.errors import FarmError
-from farm.model.batch import Arena, Batch, Reply
+from farm.model.batch import Arena, Batch, Reply, Terms
 from farm.model.frozen import Code
 from farm.model.games import Game
 from farm.system.processes import adopt_orphans, die_with, kill_descendants
@@ -21,9 +22,13 @@ from sim.results import BEACON, REFEREE, Results
 
 PREPARING = -1  # in place of a match on the beacon: no clock runs
 
+OpenArena: TypeAlias = Callable[[Terms, np.ndarray], Arena]  # takes the beacon too
+
 
 class BatchRunner:
-    def __init__(self, beacon: np.ndarray | None = None) -> None:
+    def __init__(self, beacon: np.ndarray | None = None, open_arena: OpenArena | None = None) -> None:
+        """`open_arena` stands in for the game's own, as for a replay."""
+        self._open_arena = open_arena
         self.beacon = np.zeros(1, BEACON) if beacon is None else beacon
         self.received: dict[str, Game | Code] = {}
         self.arenas: dict[str, Arena] = {}
@@ -32,9 +37,8 @@ class BatchRunner:
         self.beacon[0] = PREPARING, REFEREE
         self.received.update(batch.parcel)
         if batch.game not in self.arenas:
-            self.arenas[batch.game] = cast(Game, self.received[batch.game]).open_arena(
-                batch.terms, self.beacon
-            )
+            game = cast(Game, self.received[batch.game])
+            self.arenas[batch.game] = (self._open_arena or game.open_arena)(batch.terms, self.beacon)
         arena = self.arenas[batch.game]
         entrants = [(cast(Code, self.received[key]), constants) for key, constants in batch.entrants]
         arena.prepare(entrants, batch.names)

@@ -19,7 +19,7 @@ from farm.programs.program import Program
 from farm.system import facts
 from farm.system.commands import parsed
 from farm.system.process_tree import ProcessTree, Reaper
-from sim.bots import Farewell, Guest, Visit
+from sim.bots import CallbackBot, SeatedBot, SeatReport
 from sim.constants import Value
 from sim.records import Record
 from sim.results import REFEREE, Fault, Results
@@ -38,7 +38,7 @@ class ProgramSeats:
         self._seated: dict[int, _SeatedProgram] = {}
         self._facts: dict[int, facts.Facts] = {}  # by match
 
-    def guest(self, code: Program, constants: Mapping[str, Value]) -> Guest:
+    def callback_bot(self, code: Program, constants: Mapping[str, Value]) -> CallbackBot:
         """Builds the program for these constants."""
         if not self.conversation.TCP and parsed(code.run).placeholders & {"{host}", "{port}"}:
             raise InputError(
@@ -58,16 +58,18 @@ class ProgramSeats:
         for match, told in self._facts.items():
             results.facts[match] = facts.as_json(told | json.loads(results.facts.get(match, "{}")))
 
-    def arrive(self, seat: int, visit: "_SeatedProgram") -> None:
-        self._seated[seat] = visit
+    def arrive(self, seat: int, seated_bot: "_SeatedProgram") -> None:
+        self._seated[seat] = seated_bot
 
     def depart(self) -> None:
         """Once all the programs of a match have left, writes its log."""
-        if all(visit.has_left for visit in self._seated.values()):
-            match, visits, self._seated = self.beacon.item(0)[0], self._seated, {}
-            self._results.logs[match] = pack({seat: visit.recording for seat, visit in visits.items()})
-            for visit in visits.values():
-                if told := visit.wire.remarks.told.of_match:
+        if all(seated_bot.has_left for seated_bot in self._seated.values()):
+            match, seated_bots, self._seated = self.beacon.item(0)[0], self._seated, {}
+            self._results.logs[match] = pack(
+                {seat: seated_bot.recording for seat, seated_bot in seated_bots.items()}
+            )
+            for seated_bot in seated_bots.values():
+                if told := seated_bot.wire.remarks.told.of_match:
                     self._facts.setdefault(match, {}).update(told)
 
 
@@ -75,10 +77,10 @@ class _Program:
     def __init__(self, seats: ProgramSeats, code: Program) -> None:
         self.seats, self.code = seats, code
 
-    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
-        visit = _SeatedProgram(self.seats, seat, self.code, {**self.seats.shared, **constants}, seed)
-        self.seats.arrive(seat, visit)
-        return visit
+    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> SeatedBot:
+        seated_bot = _SeatedProgram(self.seats, seat, self.code, {**self.seats.shared, **constants}, seed)
+        self.seats.arrive(seat, seated_bot)
+        return seated_bot
 
 
 class _SeatedProgram:
@@ -115,11 +117,11 @@ class _SeatedProgram:
             self._note_remarks()
             self._turns += 1
 
-    def leave(self) -> Farewell:
+    def leave(self) -> SeatReport:
         cpu = self.wire.close(politely=True)
         self.has_left = True
         self._seats.depart()
-        return Farewell(cpu, self.wire.remarks.told.of_seat)
+        return SeatReport(cpu, self.wire.remarks.told.of_seat)
 
     def _note_remarks(self) -> None:
         remarks = self.wire.remarks

@@ -1,4 +1,4 @@
-"""The log of a match on a simulator in which programs played, and guests that play it back.
+"""The log of a match on a simulator in which programs played, and callback bots that play it back.
 
 It is zlib of a JSON object, whose values are keyed by seat:
 
@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sim.bots import Farewell, Visit
+from sim.bots import SeatedBot, SeatReport
 from sim.constants import Value
 from sim.records import Record
 from sim.results import Fault, Status
@@ -27,7 +27,7 @@ LONGEST_REMARK, MOST_REMARKS = 2000, 20_000
 
 @dataclass
 class Recording:
-    """One seat's part of a log. It is a `sim.bots.Guest`."""
+    """One seat's part of a log. It is a `sim.bots.CallbackBot`."""
 
     actions: bytearray = field(default_factory=bytearray)
     fault: tuple[Status, str] | None = None
@@ -37,7 +37,7 @@ class Recording:
         if len(self.remarks) < MOST_REMARKS:
             self.remarks[turn] = text[-LONGEST_REMARK:].decode(errors="replace")
 
-    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
+    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> SeatedBot:
         return _Playback(self)
 
 
@@ -57,8 +57,8 @@ class _Playback:
         if self._offset == len(actions) and self._recording.fault:
             raise Fault(*self._recording.fault)
 
-    def leave(self) -> Farewell:
-        return Farewell()
+    def leave(self) -> SeatReport:
+        return SeatReport()
 
 
 def pack(recordings: Mapping[int, Recording]) -> bytes:
@@ -71,14 +71,14 @@ def pack(recordings: Mapping[int, Recording]) -> bytes:
 
 
 def recorded(log: bytes) -> dict[int, Recording]:
-    """A guest for each seat that a program had, which acts, writes and fails as that program did."""
+    """A callback bot for each seat that a program had, which acts, writes and fails as that program did."""
     content = json.loads(zlib.decompress(log))
-    guests: dict[int, Recording] = defaultdict(Recording)  # a seat may never have had a turn
+    callback_bots: dict[int, Recording] = defaultdict(Recording)  # a seat may never have had a turn
     for seat, actions in content["actions"].items():
         fault = content.get("faults", {}).get(seat)
-        guests[int(seat)] = Recording(
+        callback_bots[int(seat)] = Recording(
             bytearray(base64.b64decode(actions)),
             (Status(fault[0]), fault[1]) if fault else None,
             {int(turn): text for turn, text in content.get("remarks", {}).get(seat, {}).items()},
         )
-    return guests
+    return callback_bots

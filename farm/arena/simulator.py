@@ -14,11 +14,10 @@ from farm.code.loader import Loader
 from farm.model.batch import Entrant, Terms
 from farm.model.frozen import Code
 from farm.model.games import Game
-from sim import native
-from sim.bots import Compiled, Guest, PlainBot
+from sim import native, table
+from sim.bots import CallbackBot, Compiled, PlainBot
 from sim.constants import Value, layout
 from sim.results import Results
-from sim.table import Player, Table
 
 
 class SimulatorArena:
@@ -29,14 +28,14 @@ class SimulatorArena:
         units = [Unit(simulator, checked=terms.checked), Unit()]
         of_game, of_loop = map(_load, units, build(units))
         self.module: ModuleType = builder.import_game(simulator)
-        self.table = Table(self.module, of_game, of_loop, beacon)
-        self._bots: dict[str, Compiled | Guest] = {}
+        self.table = table.Table(self.module, of_game, of_loop, beacon)
+        self._bots: dict[str, Compiled | CallbackBot] = {}
         self._programs = ProgramSeats(game, self.module, terms, self.table.beacon)
 
     def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
         for code, constants in entrants:
             if not code.in_process:
-                self._bots[code.hash] = self._programs.guest(code, constants)
+                self._bots[code.hash] = self._programs.callback_bot(code, constants)
             elif code.hash not in self._bots:
                 self._bots[code.hash] = self._bot(code)
 
@@ -48,14 +47,14 @@ class SimulatorArena:
         seating: np.ndarray,
         results: Results,
     ) -> None:
-        players = [Player(self._bots[code.hash], constants) for code, constants in entrants]
+        players = [table.Entrant(self._bots[code.hash], constants) for code, constants in entrants]
         has_programs = any(not code.in_process for code, _ in entrants)
         with self._programs.seating_programs(options, results) if has_programs else nullcontext():
             self.table.play(options, players, seeds, seating, results)
         for causes in results.causes.values():
             causes.update({seat: as_written(cause) for seat, cause in causes.items()})
 
-    def _bot(self, code: Code) -> Compiled | Guest:
+    def _bot(self, code: Code) -> Compiled | CallbackBot:
         unit = Unit(self.simulator, code, self.terms.checked)
         [built] = build([unit])
         if not built.jitted:

@@ -14,9 +14,9 @@ from typing import cast
 import numpy as np
 import psutil
 
-from farm.arena.batch_runner import PREPARING, BatchRunner, serve
+from farm.arena.batch_runner import PREPARING, BatchRunner, OpenArena, serve
 from farm.errors import FarmError
-from farm.model.batch import Batch, Lost, Reply, Terms
+from farm.model.batch import Batch, Lost, Reply, Terms, too_large, too_slow
 from farm.model.games import Game
 from farm.system.processes import ending, kill_tree
 from sim.results import BEACON, REFEREE, Results, Status
@@ -48,10 +48,12 @@ class _Child:
 class Supervisor:
     """Plays one run's batches in a forked child, which is forked again when it has to be killed."""
 
-    def __init__(self, terms: Terms, wanted: Callable[[], bool] = lambda: True) -> None:
+    def __init__(
+        self, terms: Terms, wanted: Callable[[], bool] = lambda: True, open_arena: OpenArena | None = None
+    ) -> None:
         self.terms, self.wanted = terms, wanted
         self.beacon = np.frombuffer(mmap.mmap(-1, BEACON.itemsize), BEACON)
-        self.runner = BatchRunner(self.beacon)
+        self.runner = BatchRunner(self.beacon, open_arena)
         self._child: _Child | None = None
 
     def play(self, batch: Batch) -> Reply:
@@ -139,15 +141,11 @@ class Supervisor:
             spent[seat] = spent.get(seat, 0) + min(gap, LONGEST_LOOK)
             limit = max(allowance, game.timeout) * (max(game.seats) + 1) if seat == REFEREE else allowance
             if spent[seat] > limit:
-                return Mishap(
-                    match, seat, Status.TIMEOUT, f"took more than the {limit:g} s allowed for a match"
-                )
+                return Mishap(match, seat, *too_slow(limit))
             grown[seat] += held - before
             if held > self.terms.memory:
                 [(seat, _)] = grown.most_common(1)
-                return Mishap(
-                    match, seat, Status.MEMORY, f"took more than {self.terms.memory >> 20} MB of memory"
-                )
+                return Mishap(match, seat, *too_large(self.terms.memory))
         return None
 
     def _fork(self) -> _Child:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from farm.model.batch import Terms
+from farm.model.batch import Terms, too_large, too_slow
 from farm.programs import builds
 from farm.programs.program import Program
 from farm.system.child import Child, Remarks
@@ -161,7 +161,7 @@ class ProgramWire:
             self._weighed = time.monotonic()
             self._tree.refresh()
             if sum(self._tree.memory().values()) > limits.terms.memory:
-                raise Fault(Status.MEMORY, f"took more than {limits.terms.memory >> 20} MB of memory")
+                raise Fault(*too_large(limits.terms.memory))
         if not self._started:
             if charged > (limit := min(limits.startup, limits.allowance)):
                 awaited = "connect and greet" if limits.tcp else "read its input"
@@ -176,7 +176,7 @@ class ProgramWire:
             )
             raise Fault(Status.TIMEOUT, f"no answer within the {1000 * self._limit:,.0f} ms allowed{hint}")
         if self.spent > limits.allowance:
-            raise Fault(Status.TIMEOUT, f"took more than the {limits.allowance:g} s allowed for a match")
+            raise Fault(*too_slow(limits.allowance))
 
 
 def input_file(terms: Terms, seat: int) -> str:

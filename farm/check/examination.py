@@ -1,18 +1,21 @@
 """Tries a game and its bots out, with bounds checks on, in a process that may hang or crash."""
 
+import textwrap
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
-from typing import cast
+from enum import StrEnum
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from farm.arena.batch_runner import BatchRunner
 from farm.arena.supervisor import Supervisor
+from farm.check.opening import OpeningArena
 from farm.games.simulated import SimulatedGame
-from farm.model.batch import Batch, Reply, Terms
+from farm.model.batch import Batch, Terms
 from farm.model.games import Pool
 from farm.model.rounds import EMPTY, Dealer, Played, Rounds
 from farm.model.seeds import Purpose
@@ -21,19 +24,30 @@ from farm.output.result import Block, Result, TextTable
 from farm.runner.faults import play_command
 from sim.results import REFEREE, Results, Status
 
-OK, FOUND, UNTESTED = "ok", "FOUND", "not tested"
 TOO_FEW = "too few matches without a fault"
-ENDLESS = ("no end after", "took more than")  # how the causes of a match that did not end begin
 FEWEST_SEEDS = 8
 FEWEST_RESULTS = 30  # a referee tells only how a match ended, and a few may end alike by chance
 SEAT_SIGMAS = 3.9  # a fair game is called biased about once in 10,000 checks, for each seat
 SMALLEST_BIAS = 0.03
 
 
+class Outcome(StrEnum):
+    OK = "ok"
+    FOUND = "FOUND"
+    UNTESTED = "not tested"
+
+
+class _Fault(NamedTuple):
+    whose: str
+    status: Status
+    command: str  # that plays its match
+    cause: str
+
+
 @dataclass(frozen=True)
 class Finding:
     check: str
-    result: str
+    result: Outcome
     detail: str
     evidence: str = ""
 
@@ -46,7 +60,7 @@ class Checked(Result):
 
     def blocks(self) -> list[Block]:
         rows = [[one.check, one.result, one.detail] for one in self.checks]
-        found = sum(one.result == FOUND for one in self.checks)
+        found = sum(one.result == Outcome.FOUND for one in self.checks)
         summary = f"{found} finding{'s' * (found > 1)}" if found else "Nothing found"
         return [
             TextTable("", ["Check", "Result", ""], rows, "lll"),
@@ -59,7 +73,7 @@ class Checked(Result):
 
     @property
     def exit_code(self) -> int:
-        return int(any(one.result == FOUND for one in self.checks))
+        return int(any(one.result == Outcome.FOUND for one in self.checks))
 
 
 class Examination:
@@ -77,7 +91,7 @@ class Examination:
             for place, line_up in enumerate(line_ups):
                 share = games // 2 // len(line_ups), seconds / 2 / len(line_ups)
                 self._sample(supervisor, line_up, place * games, *share)
-                if any(cause.startswith(ENDLESS) for _, _, cause in self._causes(of_game=True)):
+                if any(fault.status == Status.TIMEOUT for fault in self._seen_faults(of_game=True)):
                     break
         checks = [*self._game_faults(), self._bot_faults(), self._repeats(), self._seeds(), self._seats()]
         played = sum(piece.rounds.matches for piece in [*self.pieces, *self._sound()])
@@ -118,19 +132,20 @@ class Examination:
     def _sound(self) -> list[Played]:
         return [piece for piece in self.pieces if not piece.results.seats["status"].any()]
 
-    def _causes(self, of_game: bool) -> Iterator[tuple[str, str, str]]:
-        """Each fault: whose it is, the command that plays its match, and its cause."""
+    def _seen_faults(self, of_game: bool) -> Iterator[_Fault]:
         for piece in self.pieces:
-            statuses = piece.results.seats["status"]
-            for match, seat in np.argwhere(statuses * (piece.rounds.seating != EMPTY)).tolist():
-                if (statuses[match, seat] == Status.REFEREE) == of_game:
-                    name = "The game" if of_game else self.versions[piece.rounds.seating[match, seat]].name
-                    cause = piece.results.causes.get(match, {}).get(REFEREE if of_game else seat)
-                    yield name, play_command(piece, match), cause or Status(statuses[match, seat]).word
+            results, seating = piece.results, piece.rounds.seating
+            for match, seat in np.argwhere(results.seats["status"] * (seating != EMPTY)).tolist():
+                status = Status(results.seats["status"][match, seat])
+                if (status == Status.REFEREE) != of_game:
+                    continue
+                name = "The game" if of_game else self.versions[seating[match, seat]].name
+                cause = results.causes.get(match, {}).get(REFEREE if of_game else seat, status.word)
+                yield _Fault(name, results.game_faults.get(match, status), play_command(piece, match), cause)
 
     def _game_faults(self) -> list[Finding]:
-        faults = list(self._causes(of_game=True))
-        endless = [fault for fault in faults if fault[2].startswith(ENDLESS)]
+        faults = list(self._seen_faults(of_game=True))
+        endless = [fault for fault in faults if fault.status == Status.TIMEOUT]
         broken = [fault for fault in faults if fault not in endless]
         sound = (
             "gives a result each time" if self.pool.game.has_referee else "never raises or goes out of bounds"
@@ -141,13 +156,13 @@ class Examination:
         ]
         tested = bool(self._sound())  # a bot's fault cuts a match short
         return [
-            one if tested or one.result == FOUND else Finding(one.check, UNTESTED, TOO_FEW)
+            one if tested or one.result == Outcome.FOUND else Finding(one.check, Outcome.UNTESTED, TOO_FEW)
             for one in findings
         ]
 
     def _bot_faults(self) -> Finding:
-        faults = list(self._causes(of_game=False))
-        failing = ", ".join(dict.fromkeys(name for name, _, _ in faults))
+        faults = list(self._seen_faults(of_game=False))
+        failing = ", ".join(dict.fromkeys(fault.whose for fault in faults))
         tried = dict.fromkeys(
             self.versions[at].name for one in self.pieces for at in one.rounds.line_ups.flat
         )
@@ -164,9 +179,9 @@ class Examination:
                     name = self.versions[roles[0]].name if len(roles) == 1 else ""
                     varying[name] = play_command(piece, int(differ.argmax()))
         if not self._sound():
-            return Finding("Repeatable", UNTESTED, TOO_FEW)
+            return Finding("Repeatable", Outcome.UNTESTED, TOO_FEW)
         if not varying:
-            return Finding("Repeatable", OK, "a match played again is the same")
+            return Finding("Repeatable", Outcome.OK, "a match played again is the same")
         names = [name for name in reversed(varying) if name]
         whose = f" with {', '.join(names)}" if names else ""
         advice = (
@@ -174,12 +189,16 @@ class Examination:
             "np.empty, or keep something between matches."
         )
         example = f"This match differs from one playing to the next:\n    {varying[next(reversed(varying))]}"
-        return Finding("Repeatable", FOUND, f"a match played again differs{whose}", f"{example}\n{advice}")
+        return Finding(
+            "Repeatable", Outcome.FOUND, f"a match played again differs{whose}", f"{example}\n{advice}"
+        )
 
     def _seeds(self) -> Finding:
         game = self.pool.game
         if not game.paired:
-            return Finding("Seeds", FOUND, "the referee's command has no place for a seed, so none is paired")
+            return Finding(
+                "Seeds", Outcome.FOUND, "the referee's command has no place for a seed, so none is paired"
+            )
         by_seating: dict[tuple, list[tuple]] = {}
         for piece in self._sound():
             for match, play in enumerate(_plays(piece.results)):
@@ -190,25 +209,28 @@ class Examination:
             if max(map(len, by_seating.values()), default=0) < (
                 FEWEST_RESULTS if game.has_referee else FEWEST_SEEDS
             ):
-                return Finding("Seeds", UNTESTED, TOO_FEW)
-            return Finding("Seeds", FOUND, "every seed gives the same match, so more games tell nothing new")
+                return Finding("Seeds", Outcome.UNTESTED, TOO_FEW)
+            return Finding(
+                "Seeds", Outcome.FOUND, "every seed gives the same match, so more games tell nothing new"
+            )
         if not game.has_referee and not self._seed_reaches_game():
             return Finding(
-                "Seeds", FOUND, "`start` ignores the seed: only the bots' own chance varies a match"
+                "Seeds", Outcome.FOUND, "`start` ignores the seed: only the bots' own chance varies a match"
             )
-        return Finding("Seeds", OK, "different seeds give different matches")
+        return Finding("Seeds", Outcome.OK, "different seeds give different matches")
 
     def _seed_reaches_game(self) -> bool:
         rounds = Dealer(self.pool, self.seed).deal(self.versions, np.arange(1), Purpose.RATING, np.arange(64))
-        with closing(Supervisor(self.terms)) as supervisor:
-            supervisor.runner = _Opener(supervisor.beacon)
+        game = cast(SimulatedGame, self.pool.game)
+        opening = partial(OpeningArena, game, game.simulator)
+        with closing(Supervisor(self.terms, open_arena=opening)) as supervisor:
             return len(set(supervisor.play(self._batch(rounds)).results.digests.tolist())) > 1
 
     def _seats(self) -> Finding:
         """A seat's share of the other seats that it outranks, when one version takes them all."""
         alone = [piece for piece in self._sound() if piece.rounds.line_ups.shape[1] == 1]
         if sum(map(len, alone)) < FEWEST_SEEDS:
-            return Finding("Seats", UNTESTED, TOO_FEW)
+            return Finding("Seats", Outcome.UNTESTED, TOO_FEW)
         leads = np.concatenate(list(map(_leads, alone)))
         counts = np.maximum(1, np.isfinite(leads).sum(axis=0))
         means = np.nansum(leads, axis=0) / counts
@@ -221,18 +243,25 @@ class Examination:
             "The rules, or the bots, favour a seat. Ratings stay fair, since each seed is played in every "
             "seating; but if the seats are meant to be equal, look for a mistake."
         )
-        return Finding("Seats", FOUND, detail, advice) if is_biased else Finding("Seats", OK, detail)
+        return (
+            Finding("Seats", Outcome.FOUND, detail, advice)
+            if is_biased
+            else Finding("Seats", Outcome.OK, detail)
+        )
 
 
-def _faults(check: str, faults: list[tuple[str, str, str]], sound: str, unsound: str) -> Finding:
-    firsts = {name: (command, cause) for name, command, cause in reversed(faults)}
-    evidence = (
-        f"{name}, in `{command}`:\n    " + cause.replace("\n", "\n    ")
-        for name, (command, cause) in reversed(firsts.items())
+def _faults(check: str, faults: list[_Fault], sound: str, unsound: str) -> Finding:
+    if not faults:
+        return Finding(check, Outcome.OK, sound)
+    firsts: dict[str, _Fault] = {}
+    for fault in faults:
+        firsts.setdefault(fault.whose, fault)
+    told = "\n\n".join(
+        f"{one.whose}, in `{one.command}`:\n{textwrap.indent(one.cause, '    ')}" for one in firsts.values()
     )
-    advice = "\n`farm play` checks bounds only where BOUNDS_CHECKS is True; a game must set that itself."
-    told = "\n\n".join(evidence) + advice * any("IndexError" in cause for _, _, cause in faults)
-    return Finding(check, FOUND, unsound, told) if faults else Finding(check, OK, sound)
+    if any("IndexError" in fault.cause for fault in faults):
+        told += "\n`farm play` checks bounds only where BOUNDS_CHECKS is True; a game must set that itself."
+    return Finding(check, Outcome.FOUND, unsound, told)
 
 
 def _plays(results: Results) -> np.ndarray:
@@ -248,27 +277,3 @@ def _leads(played: Played) -> np.ndarray:
     ahead = (np.sign(ranks[:, None, :] - ranks[:, :, None]) * taken[:, None, :]).sum(axis=2)
     by_match = np.where(taken, ahead / (taken.sum(axis=1, keepdims=True) - 1) / 2, np.nan)
     return played.by_round(by_match) / np.diff(played.rounds.starts)[:, None]
-
-
-class _Opened(Exception):
-    pass
-
-
-class _Opener(BatchRunner):
-    """Plays no further than `start`, and gives as each digest what the seed has left in the game."""
-
-    def play(self, batch: Batch, results: Results | None = None) -> Reply:
-        arena = cast(SimulatedGame, batch.parcel[batch.game]).open_arena(batch.terms, self.beacon)
-        self.arenas[batch.game], found = arena, Results.empty(*batch.seating.shape)
-        if arena.table.native.draws:  # the match loop seeds `np.random` for it
-            found.digests[:] = batch.seeds
-            return Reply(found, 0.0)
-
-        def stop(*_: int) -> None:
-            raise _Opened
-
-        for match in range(len(batch)):
-            with arena.table.watching(stop), suppress(_Opened):
-                super().play(batch.cut(match, match + 1))
-            found.digests[match] = zlib.crc32(arena.table.state.tobytes())
-        return Reply(found, 0.0)

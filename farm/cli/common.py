@@ -26,6 +26,22 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"farm {version('selfplay-farm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the release.")] = False,
+) -> None:
+    pass
+
+
 GameName = Annotated[str, Argument(metavar="GAME", help="A shipped game, or one from farm.toml.")]
 OneVersion = Annotated[str, Argument(metavar="VERSION")]
 Against = Annotated[
@@ -105,11 +121,12 @@ def _invoke(
     started = fork_until_started(as_json) if detach else None
     from db.database import NotOurs, StorageError
     from farm.api.farm import Farm
-    from farm.model.versions import assignments
+    from farm.model.versions import NAME_AND_VALUE, assignments
 
     if "options" in arguments:
         arguments["options"] = assignments(
-            [part for text in arguments["options"] or [] for part in text.split(",")], "an option"
+            [part for text in arguments["options"] or [] for part in text.split(",")],
+            f"an option; {NAME_AND_VALUE}",
         )
     farm = Farm(db)
     if started:

@@ -51,10 +51,10 @@ def replay(
     timeout: Annotated[float | None, Option(metavar="SECONDS", help="A bot's allowance.")] = None,
 ) -> "Result":
     """Play a stored match again, check it, and write a page that shows it."""
-    parts = [text.partition("=") for text in seat or []]
-    if not all(number.strip().isdecimal() and version for number, _, version in parts):
-        raise InputError("write --seat SEAT=VERSION, such as --seat 0=mybot.py")
-    seats = {int(number): version for number, _, version in parts}
-    if len(seats) < len(parts):
-        raise InputError("a seat is given twice")
-    return farm.replay(match, output, seats, drawing, timeout)
+    from farm.model.versions import assignments
+
+    form = "write --seat SEAT=VERSION, such as --seat 0=mybot.py"
+    seats = assignments(seat or [], f"a seat; {form}")
+    if not all(map(str.isdecimal, seats)):
+        raise InputError(form)
+    return farm.replay(match, output, {int(at): version for at, version in seats.items()}, drawing, timeout)

@@ -50,7 +50,7 @@ def import_(
     **settings: Any,
 ) -> "Result":
     """Add the matches of a file or another database; those already here are skipped."""
-    pairs = [text.partition("=") for text in player or []]
-    if not all(name and version for name, _, version in pairs):
-        raise InputError("write --player NAME=VERSION, such as --player v39=bot.cpp")
-    return farm.import_(game, file, {name: spec for name, _, spec in pairs}, prefix, source, **settings)
+    from farm.model.versions import assignments
+
+    players = assignments(player or [], "a player; write --player NAME=VERSION, such as --player v39=bot.cpp")
+    return farm.import_(game, file, players, prefix, source, **settings)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from farm.cli.common import PLAYING, POOL, GameName, Games, command
+from farm.errors import InputError
 
 if TYPE_CHECKING:
     from farm import Farm
@@ -16,12 +17,16 @@ Anchors = Annotated[
 
 
 def read_anchors(texts: list[str] | None) -> dict[str, float]:
-    from farm.errors import InputError
+    from farm.model.versions import assignments
 
+    form = "write --anchor VERSION=ELO, such as --anchor greedy=0"
     try:
-        return {version: float(elo) for version, elo in (text.rsplit("=", 1) for text in texts or [])}
+        return {
+            name: float(elo)
+            for name, elo in assignments(texts or [], f"an anchor; {form}", str.rpartition).items()
+        }
     except ValueError:
-        raise InputError("write --anchor VERSION=ELO, such as --anchor greedy=0") from None
+        raise InputError(form) from None
 
 
 @command(PLAYING)

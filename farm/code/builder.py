@@ -8,7 +8,6 @@ import importlib
 import inspect
 import keyword
 import os
-import pickle
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -26,7 +25,6 @@ from farm.code.loader import Loader
 from farm.code.neighbours import SIM
 from farm.errors import InputError
 from farm.model.frozen import Code
-from farm.system.processes import die_with
 from sim import contract, entries, loop, native
 
 IMPORT_SECONDS = 120
@@ -122,12 +120,7 @@ def other_files(modules: set[str], added_paths: set[str]) -> dict[str, int]:
     return {file: os.stat(file).st_mtime_ns for file in files}
 
 
-def main() -> None:
-    request, answer = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    unit, compiled = pickle.load(request)
-    die_with(request.fileno())
+def build_into_cache(unit: Unit, compiled: bool) -> Built:
     try:
         faulthandler.dump_traceback_later(IMPORT_SECONDS, exit=True)
         built, compile_entry = prepare(unit)
@@ -135,12 +128,6 @@ def main() -> None:
         if compiled and built.jitted:
             built.machine_code = compile_entry().saved
     except BaseException as error:
-        answer.write(complaint(error, unit))
-        answer.flush()
-    else:
-        save(unit.key, built)
-    os._exit(0)  # threads that the code started must not hold this process
-
-
-if __name__ == "__main__":
-    main()
+        raise InputError(complaint(error, unit)) from None
+    save(unit.key, built)
+    return built

@@ -9,7 +9,6 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -22,8 +21,9 @@ from filelock import FileLock
 from farm.code.neighbours import SIM
 from farm.errors import InputError
 from farm.model.frozen import Code, digest
+from farm.system import fresh_process
 from farm.system.machine import cache_folder, usable_cores, write_atomically
-from farm.system.processes import ending, kill_tree, python_module
+from farm.system.processes import kill_tree
 
 CHECKSUM_BYTES = 32
 
@@ -134,23 +134,14 @@ def build(
 
 
 def _build(unit: Unit, compiled: bool, running: list[subprocess.Popen]) -> Built:
-    with FileLock(cache_folder("locks") / unit.key), tempfile.TemporaryFile() as output:
+    with FileLock(cache_folder("locks") / unit.key):
         if built := find(unit, compiled):  # another process made it while this one waited
             return built
-        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": output}
-        with subprocess.Popen(python_module("farm.code.builder"), start_new_session=True, **pipes) as process:
-            assert process.stdin and process.stdout
-            running.append(process)
-            pickle.dump((unit, compiled), process.stdin)
-            process.stdin.flush()  # and left open: the builder ends if it closes
-            complaint = process.stdout.read().decode(errors="replace")
-            process.wait()
-        if not complaint and (built := find(unit, compiled)):
-            return built
-        output.seek(max(0, output.seek(0, os.SEEK_END) - 1500))
-        code = unit.bot or unit.game
-        name = os.path.join(unit.folder, code.entry) if isinstance(code, Code) else code or "the match loop"
-        tail = output.read().decode(errors="replace").strip()
-        raise InputError(
-            complaint or f"{name} cannot be loaded: {ending(process.returncode)}\n{tail}".strip()
-        )
+        try:
+            return fresh_process.call(
+                "farm.code.builder:build_into_cache", unit, compiled, started=running.append
+            )
+        except fresh_process.Died as death:
+            code = unit.bot or unit.game
+            name = os.path.join(unit.folder, code.entry) if isinstance(code, Code) else code
+            raise InputError(f"{name or 'the match loop'} cannot be loaded: {death}") from None

@@ -12,7 +12,7 @@ import numpy as np
 
 from farm.errors import InputError, unknown
 from farm.model.games import resolve
-from farm.model.versions import Version
+from farm.model.versions import Version, assignments
 from sim.constants import Value
 
 USUAL_COUNT = 9
@@ -57,7 +57,7 @@ def words(asked: Iterable[Asked], separator: str) -> dict[str, str | None]:
                 for name, given in one.items()
             ]
         elif "=" in one:
-            pairs.append((one.partition("=")[0], one.partition("=")[2]))
+            pairs += assignments([one], f"values; write NAME=A{separator}B").items()
         else:
             pairs += [(name, None) for name in one.split(",") if name.strip()]
     found: dict[str, str | None] = {}

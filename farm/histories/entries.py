@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple, NoReturn
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from farm.errors import InputError
 from farm.histories.chunks import PURPOSES, STATUSES, MatchChunk, mix, mix_seats, text_hash
-from farm.histories.labels import KEY_DIGITS, Memo, Player, PoolLabel
+from farm.histories.labels import KEY_DIGITS, Player, PoolLabel
 from sim.constants import SWITCH_WORDS
 from sim.contract import MAX_SEATS
 from sim.results import Status
@@ -61,7 +62,7 @@ class EntryReader:
         self.players: dict[Player, int] = {}
         self.pools: list[PoolLabel] = []
         self._seats = seats
-        self._player_numbers, self._pool_numbers = Memo(self._player), Memo(self._pool)
+        self._player_numbers, self._pool_numbers = cache(self._player), cache(self._pool)
 
     def chunks(self, entries: Iterable[Entry]) -> Iterator[MatchChunk]:
         held: list[Entry] = []
@@ -99,7 +100,7 @@ class EntryReader:
         matches["digest"] = np.array(digests, np.uint64)
         matches["foreign"] = matches["digest"] == 0
         matches["facts"] = np.array(columns.facts, object)
-        matches["pool"] = read("pool", self._pool_numbers.__getitem__)
+        matches["pool"] = read("pool", self._pool_numbers)
         matches["purpose"] = read("purpose", _choice(PURPOSES))
         matches["paired"] = matches["seeded"] & read("paired", _flag(True))
         matches["repeatable"] = matches["paired"] & ~matches["foreign"] & read("repeatable", _flag(False))
@@ -127,13 +128,13 @@ class EntryReader:
             return _converted(what, flat(name), seat_lines, parse)
 
         players = list(zip(flat("players"), flat("hashes"), strict=True))
-        seats["version"][taken] = _converted("", players, seat_lines, self._player_numbers.__getitem__)
+        seats["version"][taken] = _converted("", players, seat_lines, self._player_numbers)
         seats["score"][taken] = read("scores", "score", _number)
         seats["cpu"][taken] = read("cpu_seconds", "cpu_seconds", _number)
-        seats["turns"][taken] = read("turns", "turns", Memo(_count).__getitem__)
+        seats["turns"][taken] = read("turns", "turns", cache(_count))
         seats["status"][taken] = read("statuses", "status", _choice(STATUSES))
         places = np.full(taken.shape, np.inf)
-        places[taken] = read("ranks", "rank", Memo(_number).__getitem__)
+        places[taken] = read("ranks", "rank", cache(_number))
         by_score = (np.isnan(places) == taken).all(axis=1)[:, None] & taken
         places[by_score] = np.where(seats["status"] == Status.OK, -seats["score"], np.inf)[by_score]
         _refuse(lines, np.isnan(places).any(axis=1), "every player needs a rank, or else a score")
@@ -149,7 +150,7 @@ class EntryReader:
         return mix(
             mix_seats(chunk, names[seats["version"]], seats["rank"], seats["status"], scores),
             chunk.matches["seed"],
-            np.array(list(map(Memo(text_hash).__getitem__, texts)), np.uint64),
+            np.array(list(map(cache(text_hash), texts)), np.uint64),
         )
 
     def _player(self, given: tuple[Any, Any]) -> int:
@@ -230,7 +231,7 @@ def _choice(words: list[str]) -> Callable[[Any], int]:
             raise ValueError(f"is not one of {', '.join(words)}")
         return words.index(word)
 
-    return Memo(place).__getitem__
+    return cache(place)
 
 
 def _flag(usual: bool) -> Callable[[Any], bool]:
@@ -241,7 +242,7 @@ def _flag(usual: bool) -> Callable[[Any], bool]:
             raise ValueError("is neither 1 nor 0")
         return SWITCH_WORDS[word]
 
-    return Memo(truth).__getitem__
+    return cache(truth)
 
 
 def _converted(what: str, values: Sequence[Any], lines: np.ndarray, parse: Callable[[Any], Any]) -> list[Any]:

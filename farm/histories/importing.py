@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from db import runs
 from db import versions as queries
+from db.runs import State
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue, Spec
 from farm.errors import InputError, unknown
@@ -107,7 +108,7 @@ def import_(
 
 def _record(connection: Connection, intake: Intake, title: str, pool_ids: list[int], started: float) -> int:
     plan = {"seed": 0, "method": 1, "planned_games": 0, "arguments": {"file": title}, "title": title}
-    run = runs.add(connection, kind=IMPORT, pool_id=pool_ids[0], state=runs.FINISHED, **plan)
+    run = runs.add(connection, kind=IMPORT, pool_id=pool_ids[0], state=State.FINISHED, **plan)
     intake.store(run)
     counts = {"rounds": intake.rounds, "games": intake.games, "planned_games": intake.games}
     main_pool = max(intake.by_pool, key=intake.by_pool.__getitem__)

@@ -1,9 +1,9 @@
 """How a file names versions and pools, so that another database can tell which they are."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Row
 
@@ -76,14 +76,3 @@ def guarded(text: str) -> str:
 
 def unguarded(text: str) -> str:
     return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
-
-
-class Memo(dict):
-    """A function's results, at the speed of a dictionary: for columns that hold few distinct values."""
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
-
-    def __missing__(self, key: Any) -> Any:
-        self[key] = self.function(key)
-        return self[key]

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from operator import itemgetter
 from typing import Any, TextIO
 
@@ -10,7 +11,7 @@ from pydantic_core import from_json
 
 from farm.histories.entries import BadLine, Entry, whole_number
 from farm.histories.jsonl import OURS, facts_text
-from farm.histories.labels import Memo, unguarded
+from farm.histories.labels import unguarded
 
 SEPARATORS = ",;\t|"
 TITLE_LINES = 30
@@ -37,8 +38,8 @@ def read(file: TextIO, warn: Callable[[str], None]) -> Iterator[Entry]:
     separator, header = _header(lines)
     places = {name: header.index(name) if name in header else len(header) for name in (*BY_SEAT, *BY_MATCH)}
     of_seat, of_match = (itemgetter(*map(places.__getitem__, names)) for names in (BY_SEAT, BY_MATCH))
-    key_of, names = itemgetter(places["run"], places["match"]), Memo(unguarded)
-    sheet = _Sheet(of_seat, of_match, names.__getitem__, decimal_comma=separator == ";")
+    key_of, names = itemgetter(places["run"], places["match"]), cache(unguarded)
+    sheet = _Sheet(of_seat, of_match, names, decimal_comma=separator == ";")
     held: list[list[str]] = []
     first, key = 0, None
     for row in _rows(lines, separator, header):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from db import runs, versions
 from db.histories import RoundFilter
 from farm.catalogue.store import Registry
 from farm.histories.chunks import PURPOSES, STATUSES, MatchChunk, stored_chunks
-from farm.histories.labels import Memo, Player, PoolLabel, guarded
+from farm.histories.labels import Player, PoolLabel, guarded
 from farm.runner.listing import IMPORT
 from sim.results import Status
 
@@ -38,7 +39,7 @@ class Export:
     def __init__(self, connection: Connection, game: str, scope: RoundFilter) -> None:
         registry = Registry(connection, game)
         self.connection, self.game, self.scope = connection, game, scope
-        self.players = Memo(lambda id_: Player.of(registry.name(id_), registry.row(id_)))
+        self.players = cache(lambda id_: Player.of(registry.name(id_), registry.row(id_)))
         self.pools = {row.id: str(PoolLabel.of(row)) for row in versions.all_pools(connection, game)}
         self.left_out = 0  # matches that the format cannot hold
 
@@ -47,7 +48,7 @@ class Export:
 
     def csv(self) -> Iterator[str]:
         """A row for each seat. The facts are in the first."""
-        names = Memo(lambda id_: _cell(self.players[id_].name))
+        names = cache(lambda id_: _cell(self.players(id_).name))
         pools = {id_: _cell(label) for id_, label in self.pools.items()}
         yield CSV_HEADER + "\n"
         for chunk in self.chunks():
@@ -66,8 +67,8 @@ class Export:
             facts = [_quoted(text) if text else "" for text in matches["facts"].tolist()]
             seats = chunk.seats[taken]
             yield "".join(
-                f"{heads[row]},{seat},{names[version]},{score},{rank},{STATUSES[status]},{cpu},{turns},"
-                f"{self.players[version].key},{tails[row]},{'' if seat else facts[row]}\n"
+                f"{heads[row]},{seat},{names(version)},{score},{rank},{STATUSES[status]},{cpu},{turns},"
+                f"{self.players(version).key},{tails[row]},{'' if seat else facts[row]}\n"
                 for row, seat, (version, rank, status, turns), score, cpu in zip(
                     *(part.tolist() for part in np.nonzero(taken)),
                     _rows(seats, "version", "rank", "status", "turns"),
@@ -95,7 +96,7 @@ class Export:
             run.id: "????.??.??" if run.kind == IMPORT else f"{run.started:%Y.%m.%d}"
             for run in runs.latest(self.connection, self.game)
         }
-        names, event = Memo(lambda id_: _tag(self.players[id_].name)), _tag(self.game)
+        names, event = cache(lambda id_: _tag(self.players(id_).name)), _tag(self.game)
         pools = {id_: _tag(label) for id_, label in self.pools.items()}
         for whole in self.chunks():
             chunk = whole[whole.taken.sum(axis=1) == 2]
@@ -116,11 +117,11 @@ class Export:
                 run, round_, pool, purpose, paired, repeatable = of_round
                 games.append(
                     f'[Event "{event}"]\n[Site "?"]\n[Date "{dates[run]}"]\n[Round "{round_}"]\n'
-                    f'[White "{names[white]}"]\n[Black "{names[black]}"]\n[Result "{result}"]\n'
+                    f'[White "{names(white)}"]\n[Black "{names(black)}"]\n[Result "{result}"]\n'
                     f'[Termination "{TERMINATIONS.get(max(statuses), FAULTED)}"]\n'
                     f'[Seed "{"?" if seed is None else seed}"]\n[Pool "{pools[pool]}"]\n'
                     f'[Farm "{PURPOSES[purpose]} {paired:d} {repeatable:d} {digest} '
-                    f"{self.players[white].key} {self.players[black].key} "
+                    f"{self.players(white).key} {self.players(black).key} "
                     f'{STATUSES[statuses[0]]} {STATUSES[statuses[1]]}"]\n\n{result}\n\n'
                 )
             yield "".join(games)
@@ -139,7 +140,7 @@ class Export:
 
         row, seat = np.nonzero(chunk.taken)
         matches, seats, sizes = chunk.matches[row], chunk.seats[row, seat], chunk.taken.sum(axis=1)[row]
-        players = [self.players[id_] for id_ in seats["version"].tolist()]
+        players = [self.players(id_) for id_ in seats["version"].tolist()]
         columns = {
             "run": matches["run"],
             "match": matches["id"],
@@ -172,7 +173,7 @@ class Export:
     def _objects(self) -> Iterator[list[str]]:
         for chunk in self.chunks():
             matches, seats = chunk.matches, chunk.seats[chunk.taken]
-            players = [self.players[id_] for id_ in seats["version"].tolist()]
+            players = [self.players(id_) for id_ in seats["version"].tolist()]
             stops = chunk.taken.sum(axis=1).cumsum().tolist()
             spans = list(map(slice, [0, *stops], stops))
             by_seat = {

@@ -9,7 +9,7 @@ import numpy as np
 from farm.model.frozen import Code
 from farm.model.games import Game
 from sim.constants import Value
-from sim.results import Results
+from sim.results import Results, Status
 
 Entrant: TypeAlias = tuple[
     Any, Mapping[str, Value]
@@ -78,3 +78,11 @@ class Arena(Protocol):
         results: Results,
     ) -> None:
         """Fills in the results, keeping the beacon on the current match. A seat with a fault already sits out."""
+
+
+def too_slow(seconds: float) -> tuple[Status, str]:
+    return Status.TIMEOUT, f"took more than the {seconds:g} s allowed for a match"
+
+
+def too_large(memory: int) -> tuple[Status, str]:
+    return Status.MEMORY, f"took more than {memory >> 20} MB of memory"

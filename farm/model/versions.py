@@ -1,6 +1,6 @@
 """A version: frozen code with all its constants, identified by content."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from farm.model.games import resolve
 from sim.constants import Constant, Value
 
 SHORT_HASH = 8
+NAME_AND_VALUE = "write name=value, with a point for decimals"
 MOST_SPELT_OUT = 3  # changed constants in a name; with more, the name carries the hash instead
 
 
@@ -80,13 +81,13 @@ def name_by_changes(parent: str, changed: Mapping[str, Value], hash_: str) -> st
     return f"{parent}:{spell_all(changed)}"
 
 
-def assignments(texts: list[str], what: str) -> dict[str, str]:
-    """Reads `name=value` words."""
+def assignments(texts: Iterable[str], form: str, split: Callable = str.partition) -> dict[str, str]:
+    """Reads `name=value` words. `form` tells how to write one; `str.rpartition` lets a name hold a `=`."""
     values: dict[str, str] = {}
     for text in filter(str.strip, texts):
-        name, equals, value = (part.strip() for part in text.partition("="))
+        name, equals, value = map(str.strip, split(text, "="))
         if not (name and equals and value):
-            raise InputError(f"{text!r} does not set {what}; write name=value, with a point for decimals")
+            raise InputError(f"{text!r} does not set {form}")
         if values.setdefault(name, value) != value:
             raise InputError(f"{name} is set twice, to {values[name]} and to {value}")
     return values
@@ -98,4 +99,4 @@ def split_overrides(spec: str) -> tuple[str, dict[str, str]]:
     if not colon or "/" in rest:
         return spec, {}
     base, earlier = split_overrides(base)
-    return base, earlier | assignments(rest.split(","), "a constant")
+    return base, earlier | assignments(rest.split(","), f"a constant; {NAME_AND_VALUE}")

@@ -1,10 +1,10 @@
 """What a command gives back: plain data that prints as text, dumps as JSON and opens as a DataFrame."""
 
-import dataclasses
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeAlias
+
+from pydantic_core import from_json, to_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,7 +85,7 @@ class Result:
         return self.notebook.html(self)
 
     def to_json(self) -> dict[str, Any]:
-        return _plain(self)
+        return from_json(to_json(self, inf_nan_mode="null", fallback=lambda number: number.tolist()))
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -95,19 +95,6 @@ class Result:
 
     def __str__(self) -> str:
         return "\n\n".join(printable(str(block)) for block in (*self.blocks(), *self.notes) if block)
-
-
-def _plain(value: Any) -> Any:
-    """As `dataclasses.asdict`, without its deep copy of every number, and with numpy's numbers as Python's."""
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if dataclasses.is_dataclass(value):
-        return {part.name: _plain(getattr(value, part.name)) for part in dataclasses.fields(value)}
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return _plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
 def duration(seconds: float) -> str:

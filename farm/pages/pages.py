@@ -10,6 +10,7 @@ from sqlalchemy.exc import NoResultFound
 from db import finding
 from db import runs as run_queries
 from db import versions as version_queries
+from db.runs import State
 from farm.catalogue import store
 from farm.catalogue.lineage import difference, version_row
 from farm.catalogue.listings import constants_table
@@ -46,7 +47,9 @@ def open_page(site: Site, path: str, query: Mapping[str, str] | None = None) -> 
 
 
 def overview(site: Site) -> Page:
-    runs = [RunRow.of(row) for at, row in enumerate(site.runs) if at < RECENT_RUNS or row.state == "running"]
+    runs = [
+        RunRow.of(row) for at, row in enumerate(site.runs) if at < RECENT_RUNS or row.state == State.RUNNING
+    ]
     pools = {pool_id: site.pool_summary(pool_id) for pool_id in site.pools}
     return site.page("overview", "/", "Overview", runs=runs, pools=pools)
 

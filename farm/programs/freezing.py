@@ -11,6 +11,7 @@ from pathlib import Path
 from farm.errors import InputError
 from farm.model.config import FILE, Config
 from farm.model.games import defaults
+from farm.model.versions import assignments
 from farm.programs import marks
 from farm.programs.builds import OUTPUT, SETUP_NAME
 from farm.programs.gather import Gathering, is_binary
@@ -88,18 +89,16 @@ def freeze_command(
 def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
     """Reads `name=default:low:high[:log][:cost]`, `name=default` and `name=on`."""
     constants = {}
-    for text in texts:
-        name, _, rest = map(str.strip, text.partition("="))
+    form = "write name=default:low:high, such as depth=4:1:9, or name=on for a switch"
+    for name, rest in assignments(texts, f"a constant; {form}").items():
         parts = [part.strip() for part in rest.lower().split(":")]
         flags = [part for part in parts[1:] if part in ("log", "cost", "int", "float")]
         numbers = [part for part in parts if part not in flags]
         try:
-            if name in constants:
-                raise ValueError("it is declared twice")
             if len(numbers) == 3:
                 constants[name] = marks.ranged(numbers[0], numbers[1], numbers[2], flags)
             elif len(numbers) != 1 or not numbers[0]:
-                raise ValueError("write name=default:low:high, such as depth=4:1:9, or name=on for a switch")
+                raise ValueError(form)
             elif numbers[0].isalpha() and numbers[0] in SWITCH_WORDS:
                 constants[name] = Constant(SWITCH_WORDS[numbers[0]], cost="cost" in flags)
             else:
@@ -107,7 +106,7 @@ def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
                 constants[name] = Constant((int if whole else float)(numbers[0]), cost="cost" in flags)
         except ValueError as error:
             why = str(error).replace("could not convert string to float", "this is not a number")
-            raise InputError(f"--constant {text}: {why}") from None
+            raise InputError(f"--constant {name}={rest}: {why}") from None
     return constants
 
 

@@ -1,9 +1,10 @@
 """Plays a request on its simulator in this process, in front of a camera."""
 
+import pickle
 from collections.abc import Mapping
 from contextlib import redirect_stderr, redirect_stdout
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba.extending import is_jitted
@@ -12,10 +13,12 @@ from farm.arena.simulator import SimulatorArena
 from farm.code.complaints import as_written
 from farm.code.loader import Loader
 from farm.errors import InputError
+from farm.games.simulated import SimulatedGame
+from farm.model.batch import Terms
 from farm.replay.camera import Camera, Draw, Explain, copy_of
 from farm.replay.request import Replayed, ReplayRequest
 from sim import table
-from sim.bots import Compiled, Guest, Visit
+from sim.bots import CallbackBot, Compiled, SeatedBot
 from sim.canvas import Canvas
 from sim.constants import Value
 from sim.native import ENTRY
@@ -24,7 +27,17 @@ from sim.results import Results
 
 
 class ReplayArena(SimulatorArena):
-    def film(self, request: ReplayRequest, results: Results) -> Replayed:
+    def __init__(self, request: ReplayRequest, terms: Terms, beacon: np.ndarray) -> None:
+        game = cast(SimulatedGame, request.pool.game)
+        super().__init__(game, game.simulator, terms, beacon)
+        self._request = request
+
+    def play(self, options: Any, entrants: Any, seeds: Any, seating: Any, results: Results) -> None:
+        """Plays the request, whatever the batch says, and leaves what was seen as the match's log."""
+        if not results.causes:  # otherwise an earlier try had to be ended
+            results.logs[0] = pickle.dumps(self._film(self._request, self._request.opening()))
+
+    def _film(self, request: ReplayRequest, results: Results) -> Replayed:
         players, explainers = [], {}
         for seat, version in enumerate(request.versions):
             constants = request.pool.constants_of(version.constants)
@@ -36,7 +49,7 @@ class ReplayArena(SimulatorArena):
                 bot = plain = _Plain(bot)
                 if any(b"explain" in text for text in version.code.files.values()):
                     explainers[seat] = plain.explain
-            players.append(table.Player(bot, constants))
+            players.append(table.Entrant(bot, constants))
         camera = Camera(self.table, ENTRY(self.table.native.address), self._drawing(request), explainers)
         seating = np.arange(len(players))[None]
         with self.table.watching(camera.watch), redirect_stdout(camera), redirect_stderr(camera):
@@ -46,7 +59,7 @@ class ReplayArena(SimulatorArena):
         film = camera.finish(results.seats["score"][0].tolist())
         return Replayed(results, film, len(camera.film.frames), camera.warnings)
 
-    def _bot_in_seat(self, request: ReplayRequest, seat: int) -> Compiled | Guest:
+    def _bot_in_seat(self, request: ReplayRequest, seat: int) -> Compiled | CallbackBot:
         code = request.versions[seat].code
         if not code.in_process:
             from farm.arena.recorded import recorded
@@ -83,16 +96,18 @@ def _hook(module: ModuleType, name: str) -> Any:
 
 
 class _Plain:
-    """Seats a plain-Python bot, and keeps hold of its visit, which has its module and its memory."""
+    """Seats a plain-Python bot, and keeps hold of its seated bot, which has its module and its memory."""
 
-    def __init__(self, guest: Guest) -> None:
-        self.guest = guest
-        self.visit: Any = None
+    def __init__(self, callback_bot: CallbackBot) -> None:
+        self.callback_bot = callback_bot
+        self.seated_bot: Any = None
 
-    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Visit:
-        self.visit = self.guest.sit(seat, seed, constants)
-        return self.visit
+    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> SeatedBot:
+        self.seated_bot = self.callback_bot.sit(seat, seed, constants)
+        return self.seated_bot
 
     def explain(self, view: Record, action: Record, canvas: Canvas) -> None:
-        if self.visit and hasattr(self.visit.bot, "explain"):
-            self.visit.bot.explain(view, self.visit.memory, self.visit.constants, action, canvas)
+        if self.seated_bot and hasattr(self.seated_bot.bot, "explain"):
+            self.seated_bot.bot.explain(
+                view, self.seated_bot.memory, self.seated_bot.constants, action, canvas
+            )

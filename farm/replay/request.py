@@ -1,12 +1,12 @@
 """All that is stored of one match, and all that it takes to play it again."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from db import finding, matches, runs
 from farm.catalogue import store
+from farm.catalogue.results import stored_results
 from farm.errors import InputError
 from farm.model.frozen import Code
 from farm.model.games import Pool
@@ -48,7 +48,10 @@ class ReplayRequest:
         registry = store.Registry(connection, pool.game.name)
         versions = [registry.version(row.version_id) for row in rows]
         timeout = run.arguments.get("timeout") if run else None
-        return cls(match, first.run_id, pool, first.seed, versions, _results(connection, rows), timeout)
+        stored = stored_results(connection, rows, len(rows))
+        if log := finding.log_of(connection, match):
+            stored.logs[0] = log
+        return cls(match, first.run_id, pool, first.seed, versions, stored, timeout)
 
     def check_playable(self) -> None:
         """Refuses a match that is only a result, as an imported one may be."""
@@ -98,16 +101,3 @@ class ReplayRequest:
         if not found and self.stored.digests[0] not in (0, again.digests[0]):
             found.append("the scores are the same, but the moves are not")
         return found
-
-
-def _results(connection: Connection, rows: Sequence[Row]) -> Results:
-    match, results = rows[0].match_id, Results.empty(1, len(rows))
-    for one, row in zip(results.seats[0], rows, strict=True):
-        one.score = float("nan") if row.score is None else row.score
-        one.rank, one.turns = row.rank, row.turns
-        one.status = Status.__members__.get(row.status.upper(), Status.CRASH)
-    results.digests[0] = rows[0].digest
-    results.causes[0] = {row.seat: row.cause for row in matches.causes_between(connection, match, match)}
-    if log := finding.log_of(connection, match):
-        results.logs[0] = log
-    return results

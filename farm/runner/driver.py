@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic
 
-from db import runs
 from db.database import StorageError
+from db.runs import State
 from farm.catalogue.catalogue import Catalogue
 from farm.errors import FarmError, Interrupted, Setback
 from farm.experiments.base import UNLIMITED, C, Experiment, OutOfTime
@@ -66,7 +66,7 @@ class Driver(SessionListener, Generic[C]):
                 self._write()
                 self._faults.check(self.experiment.ends_on_failure, at_the_end=True)
                 conclusion = self.experiment.keep(self._conclusion(), catalogue)
-                self._write(state=runs.FINISHED, **self._findings(conclusion))
+                self._write(state=State.FINISHED, **self._findings(conclusion))
                 return conclusion
         except (KeyboardInterrupt, Interrupted):
             self._write_at_the_end()
@@ -76,7 +76,7 @@ class Driver(SessionListener, Generic[C]):
             caught_up = (
                 self.games >= self.run.games
             )  # if not, the stored findings are of more games than these
-            self._write_at_the_end(state=runs.STOPPED, **(self._findings(conclusion) if caught_up else {}))
+            self._write_at_the_end(state=State.STOPPED, **(self._findings(conclusion) if caught_up else {}))
             kept = max(self.games, self.run.games)
             message = f"Stopped after {kept:,} games, which are kept. To go on: {self.resume_command}"
             if not self.experiment.ends_when_stopped:
@@ -84,12 +84,12 @@ class Driver(SessionListener, Generic[C]):
             self.progress.say(message)
             return conclusion
         except (StorageError, Setback) as error:
-            self._write_at_the_end(state=runs.STOPPED, error=str(error))
+            self._write_at_the_end(state=State.STOPPED, error=str(error))
             raise FarmError(
                 f"{error}\nWhat was stored is kept. Once that is mended: {self.resume_command}"
             ) from error
         except BaseException as error:
-            self._write_at_the_end(state=runs.FAILED, error=str(error))
+            self._write_at_the_end(state=State.FAILED, error=str(error))
             raise
 
     def replay(self, rounds: Rounds, first_number: int) -> Played:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from db import runs as queries
+from db.runs import State
 from farm.errors import InputError
 from farm.experiments.base import UNLIMITED, experiment_class
 from farm.output.conclusion import Conclusion
@@ -22,7 +23,7 @@ class RunRow:
     kind: str
     game: str
     title: str
-    state: str  # running, finished, stopped, failed or dead
+    state: State
     games: int
     planned_games: int | None
     seconds: float
@@ -92,7 +93,7 @@ class RunDetails(RunRow, Result):
             f"{self.games:,} games in {duration(self.seconds)} ({self.core_seconds / 3600:.2f} core-hours), "
             f"started {self.started} UTC"
         )
-        if self.state in (queries.STOPPED, "dead"):
+        if self.state in (State.STOPPED, State.DEAD):
             lines.append(f"To go on: farm resume {self.run}")
         return [
             "\n".join(lines),

@@ -12,28 +12,28 @@ from sqlalchemy import Connection, Row
 
 from db import matches, retention, runs
 from db.database import Database, StorageError, now
+from db.runs import State
 from farm.catalogue import store
+from farm.catalogue.results import STATUS_WORDS, stored_results
 from farm.errors import FarmError, InputError
 from farm.model.rounds import EMPTY, Played, Rounds
 from farm.system.processes import identity, is_alive
-from sim.results import Results, Status
+from sim.results import Status
 
 SILENCE = timedelta(seconds=60)  # after which a driver on another machine is taken for dead
 RETRY_PAUSES = (0.2, 0.5, 1, 2, 4, 8)
-STATUS_WORDS = [status.word for status in Status]
-DEAD = "dead"
 
 
 def driver_name() -> str:
     return f"{identity(os.getpid())} {secrets.token_hex(4)}"
 
 
-def state_of(run: Row) -> str:
+def state_of(run: Row) -> State:
     """The stored state, or DEAD for a run whose driver went without a word."""
-    if run.state != runs.RUNNING:
-        return run.state
+    if run.state != State.RUNNING:
+        return State(run.state)
     alive = is_alive(run.driver)
-    return runs.RUNNING if (now() - run.updated < SILENCE if alive is None else alive) else DEAD
+    return State.RUNNING if (now() - run.updated < SILENCE if alive is None else alive) else State.DEAD
 
 
 def groups(pieces: Sequence[Played]) -> Iterator[Played]:
@@ -55,7 +55,7 @@ class Recorder:
         """Takes the run over, unless it has a live driver."""
         with self.database.write() as connection:
             run = self._run(connection)
-            if run.driver != self.driver and state_of(run) == runs.RUNNING:
+            if run.driver != self.driver and state_of(run) == State.RUNNING:
                 host, pid = run.driver.split()[:2]
                 raise InputError(
                     f"run {run.id} is running (process {pid} on {host}); end it with `farm stop {run.id}`"
@@ -64,7 +64,7 @@ class Recorder:
                 connection,
                 run.id,
                 driver=self.driver,
-                state=runs.RUNNING,
+                state=State.RUNNING,
                 stop_asked=False,
                 error=None,
                 updated=now(),
@@ -84,35 +84,14 @@ class Recorder:
                 time.sleep(pause)
 
     def replay(self, rounds: Rounds, first_number: int) -> Played:
+        seeds = rounds.seeds[rounds.round_of_match].repeat((rounds.roles != EMPTY).sum(axis=1))
         with self.database.read() as connection:
             rows = matches.of_run(connection, self.run_id, first_number, first_number + len(rounds))
-            causes = (
-                list(matches.causes_between(connection, rows[0].match_id, rows[-1].match_id)) if rows else []
-            )
-        stored = dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True)) if rows else {}
-        taken = rounds.roles != EMPTY
-        if stored.get("seed") != tuple(
-            rounds.seeds[rounds.round_of_match].repeat(taken.sum(axis=1)).tolist()
-        ):
-            raise FarmError(
-                f"run {self.run_id} cannot be resumed: its stored rounds are not those that it would play now"
-            )
-        results = Results.empty(*taken.shape)
-        for name, column in (
-            ("score", "score"),
-            ("rank", "rank"),
-            ("cpu", "cpu_seconds"),
-            ("turns", "turns"),
-        ):
-            results.seats[name][taken] = np.array(stored[column], float)
-        results.seats["status"][taken] = list(map(STATUS_WORDS.index, stored["status"]))
-        match_ids, first_rows = np.unique(stored["match_id"], return_index=True)
-        results.digests[:] = np.array(stored["digest"])[first_rows]
-        row_of = {match_id: row for row, match_id in enumerate(match_ids.tolist())} if causes else {}
-        for cause in causes:
-            if cause.match_id in row_of:
-                results.causes.setdefault(row_of[cause.match_id], {})[cause.seat] = cause.cause
-        return Played(rounds, results)
+            if [row.seed for row in rows] != seeds.tolist():
+                raise FarmError(
+                    f"run {self.run_id} cannot be resumed: its stored rounds are not those that it would play now"
+                )
+            return Played(rounds, stored_results(connection, rows, rounds.roles.shape[1]))
 
     def _run(self, connection: Connection) -> Row:
         run = runs.get(connection, self.run_id, whole=False)

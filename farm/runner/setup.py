@@ -43,6 +43,7 @@ class Setup:
         """`watched` plays on this machine without Ray, with the bots' output shown."""
         checks.check(settings)
         self.farm, self.settings, self.watched = farm, settings, watched
+        self.inputs: str | None = None  # a folder for what each program is sent
         self.on_ray = not watched and settings.get("workers") != 0
         self.budget = checks.seconds_of(settings.get("duration"))
         if self.on_ray:
@@ -167,6 +168,7 @@ class Setup:
             self.settings.get("timeout"),
             show_output,
             record,
+            self.inputs,
         )
 
     @contextmanager

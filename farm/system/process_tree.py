@@ -3,7 +3,6 @@
 import contextlib
 import os
 import secrets
-import signal
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from typing import Self, TypeVar
 import psutil
 
 from farm.system.commands import SHELL
+from farm.system.processes import kill
 
 TAG = "FARM_TREE"
 KILL_SWEEPS = 100
@@ -94,12 +94,6 @@ class ProcessTree:
             for pid in self.pids - killed:
                 kill(pid)
             killed |= self.pids
-
-
-def kill(pid: int) -> None:
-    assert pid, "0 would mean our own process group"
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.kill(pid, signal.SIGKILL)
 
 
 def _wants_a_core(process: psutil.Process) -> bool:

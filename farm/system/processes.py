@@ -7,7 +7,6 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterable
 
 import psutil
 
@@ -26,19 +25,23 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def kill(processes: Iterable[psutil.Process]) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+def kill(pid: int) -> None:
+    """A negative number means that process group."""
+    assert pid, "0 would mean our own process group"
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, signal.SIGKILL)
 
 
 def kill_tree(pid: int) -> None:
     """Kills a child that leads its own process group, with all that it started. The caller reaps it."""
+    for target in (*_descendants(pid), -pid, pid):
+        kill(target)
+
+
+def _descendants(pid: int) -> list[int]:
     with contextlib.suppress(psutil.Error):
-        kill(psutil.Process(pid).children(recursive=True))
-    for send in (os.killpg, os.kill):
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            send(pid, signal.SIGKILL)
+        return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+    return []
 
 
 def kill_descendants() -> None:
@@ -46,7 +49,8 @@ def kill_descendants() -> None:
     with contextlib.suppress(ChildProcessError):
         while True:
             if os.waitpid(-1, os.WNOHANG)[0] == 0:
-                kill(psutil.Process().children(recursive=True))
+                for pid in _descendants(os.getpid()):
+                    kill(pid)
                 os.waitpid(-1, 0)
 
 

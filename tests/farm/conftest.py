@@ -140,7 +140,8 @@ class Processes:
 def real():
     processes = Processes()
     yield processes
-    kill(processes.alive())
+    for process in processes.alive():
+        kill(process.pid)
 
 
 @pytest.fixture

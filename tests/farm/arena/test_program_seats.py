@@ -16,7 +16,7 @@ from farm.model.versions import Version
 from farm.programs.freezing import freeze_command
 from farm.system.process_tree import MARK
 from sim.results import Status
-from sim.table import Player
+from sim.table import Entrant
 
 BOTS = Path(__file__).parents[1] / "bots"
 BUILD = "g++ -O1 -w {source} -o {binary}"
@@ -115,7 +115,7 @@ def test_a_bad_bot_loses_its_match_and_its_log_replays_that(monkeypatch, name, s
     assert not survivors()
     guests = recorded(results.logs[0])
     again = local.table.play(
-        local.pool.options, [Player(guests[0], {}), Player(guests[1], {})], [1], [[0, 1]]
+        local.pool.options, [Entrant(guests[0], {}), Entrant(guests[1], {})], [1], [[0, 1]]
     )
     assert (again.digests, again.causes) == (results.digests, results.causes)
 

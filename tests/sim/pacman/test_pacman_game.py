@@ -9,19 +9,19 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 
 from farm.local import Local
-from sim.bots import Farewell
+from sim.bots import SeatReport
 from sim.entries import Hook
 from sim.pacman import CHART, DEAD, MOVE, NOWHERE, PAPER, SPEED, SWITCH, UNSEEN, game, survey
 from sim.records import blank
 from sim.results import Status
-from sim.table import Player
+from sim.table import Entrant
 
 seeds = st.integers(*game.SEEDS)
 
 
 def guest(act):
-    visit = SimpleNamespace(act=act, leave=Farewell)
-    return Player(SimpleNamespace(sit=lambda *_: visit), {})
+    visit = SimpleNamespace(act=act, leave=SeatReport)
+    return Entrant(SimpleNamespace(sit=lambda *_: visit), {})
 
 
 def play(local, acts, arrange=lambda state: None):
