@@ -2,6 +2,11 @@
 
 import difflib
 from collections.abc import Iterable
+from contextvars import ContextVar
+
+OTHER_FLAGS = {"duration": "--for", "options": "--option", "players": "--player", "constants": "--constant"}
+
+on_command_line = ContextVar("on_command_line", default=False)
 
 
 class FarmError(Exception):
@@ -33,3 +38,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
         return InputError(f"no {what} {name!r}; did you mean {by_folded[nearest[0]]!r}?")
     listed = ", ".join(list(by_folded.values())[:12]) + (", ..." if len(by_folded) > 12 else "")
     return InputError(f"no {what} {name!r}; " + (f"choose from {listed}" if listed else "there are none"))
+
+
+def argument(name: str) -> str:
+    """An argument of the Python API, as whoever made this call knows it."""
+    if not on_command_line.get():
+        return f"`{name}`"
+    return OTHER_FLAGS.get(name, f"--{name.replace('_', '-')}")

@@ -1,7 +1,10 @@
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -10,7 +13,37 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def shared():
     """The folder of reference data beside the checkout."""
-    folder = Path(__file__).resolve().parents[2] / "shared"
-    if not folder.is_dir():
+    if not SHARED.is_dir():
         pytest.skip("the reference data (../shared) is not beside the checkout")
-    return folder
+    return SHARED
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fail-on-skip", action="store_true", help="for CI, which installs what the tests need")
+
+
+def is_excused(reason):
+    """Whether a test skipped for lack of something that cannot be installed, and that really is lacking."""
+    if "reference data" in reason:
+        return not SHARED.is_dir()
+    if "network namespace" in reason:
+        probe = "mount --make-shared / && unshare -n true"
+        return subprocess.call(["unshare", "-m", "sh", "-c", probe], stderr=subprocess.DEVNULL) != 0
+    return False
+
+
+def fail_if_skipped(report, config):
+    if report.skipped and config.getoption("--fail-on-skip") and not is_excused(str(report.longrepr)):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, though CI should have all that it needs: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return fail_if_skipped((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return fail_if_skipped((yield), collector.config)

@@ -8,7 +8,7 @@ from farm.catalogue.catalogue import Catalogue, Spec
 from farm.catalogue.lineage import difference, version_row
 from farm.catalogue.listings import Difference, Done, GameList, GameRow, VersionDetails, VersionList
 from farm.code.cache import Unit, build
-from farm.errors import InputError
+from farm.errors import InputError, argument
 from farm.games.kinds import load_game
 from farm.model.frozen import Code
 from farm.model.games import defaults
@@ -70,7 +70,9 @@ def add(
     stem = path.stem if path and os.path.isfile(path) else None
     if version is None or cmd is not None or files or build or constants:
         if (cmd is None and (build or not stem)) or (version and not stem):
-            raise InputError("give a bot as VERSION, its file, or as --cmd, the command that runs it")
+            raise InputError(
+                f"give a bot as VERSION, its file, or as {argument('cmd')}, the command that runs it"
+            )
         if path and cmd is None:
             code = freezing.freeze_source(path, game, catalogue.config, files, constants)
         else:

@@ -10,7 +10,7 @@ from typing import Unpack
 import numpy as np
 
 from farm.catalogue.catalogue import Spec
-from farm.errors import InputError, unknown
+from farm.errors import InputError, argument, unknown
 from farm.experiments.ablate import Ablate, Ablation
 from farm.experiments.base import Session
 from farm.experiments.compare import Compare, Comparison
@@ -48,12 +48,14 @@ def compare(
     """Whether `new` is stronger than `old`. `against` is by default the game's standing field; `[]` is head to head."""
     if len(bounds) != 2 or not -WIDEST_BOUND <= bounds[0] < bounds[1] <= WIDEST_BOUND:
         raise InputError(
-            f"--bounds takes two Elo figures within ±{WIDEST_BOUND}, the lower first, such as 0,10"
+            f"{argument('bounds')} takes two Elo figures within ±{WIDEST_BOUND}, the lower first, such as 0,10"
         )
     if not 0 < errors <= MOST_ERRORS:
-        raise InputError(f"--errors is a share above 0 and at most {MOST_ERRORS}, such as 0.05")
+        raise InputError(f"{argument('errors')} is a share above 0 and at most {MOST_ERRORS}, such as 0.05")
     if fixed and margin:
-        raise InputError("--margin ends a test early, so it cannot be used with --fixed")
+        raise InputError(
+            f"{argument('margin')} ends a test early, so it cannot be used with {argument('fixed')}"
+        )
     setup = Setup(farm, game, settings)
     one, other, *opponents = setup.catalogue.resolve([new, old, *setup.opponents(against, standing=True)])
     longest = PATIENCE * Test(bounds[0], bounds[1], errors).typical_games() * (4 if opponents else 1)
@@ -87,7 +89,9 @@ def _equalise(setup: Setup, new: Version, old: Version, name: str) -> tuple[Vers
         raise unknown("constant", name, new.declared)
     constant = new.declared[name]
     if constant.kind is bool or not constant.cost:
-        raise InputError(f"--equal-cpu needs a number that is declared with cost=True, and {name} is not")
+        raise InputError(
+            f"{argument('equal_cpu')} needs a number that is declared with cost=True, and {name} is not"
+        )
     setup.farm.progress.say(f"Timing turns, to set {name} so that both use the same CPU time.")
     tried: dict[float, float] = {}  # value -> the logarithm of new's time over old's
     value = float(new.constants[name])
@@ -129,7 +133,9 @@ def _time_turns(session: Session, new: Version, old: Version) -> tuple[float, fl
         started, count = started or time.monotonic(), min(2 * count, 4096)
     ours, theirs = (effort.cpu_per_turn for effort in tally.efforts)
     if not (ours and theirs):
-        raise InputError("--equal-cpu needs each bot's CPU time, which this game's referee does not report")
+        raise InputError(
+            f"{argument('equal_cpu')} needs each bot's CPU time, which this game's referee does not report"
+        )
     return ours, theirs
 
 

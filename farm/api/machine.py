@@ -11,7 +11,7 @@ from farm.catalogue.listings import Done
 from farm.cluster import safe_ray, warm
 from farm.cluster.link import LINK, check_reachable
 from farm.cluster.node import NodeSettings
-from farm.errors import FarmError, InputError
+from farm.errors import FarmError, InputError, argument
 from farm.model.batch import Terms
 from farm.output.result import Block, Result
 from farm.runner.settings import check
@@ -51,7 +51,8 @@ def up(
     check({"workers": workers})
     if join and not (token_file or os.environ.get("RAY_AUTH_TOKEN")):
         raise InputError(
-            "joining needs the head's token: copy the file that `farm up` named there, and give --token-file"
+            f"joining needs the head's token: copy the file that `farm up` named there, "
+            f"and give {argument('token_file')}"
         )
     if join:
         own_address, join = check_reachable(join)

@@ -9,7 +9,7 @@ import numpy as np
 
 from db import matches
 from farm.catalogue.catalogue import Spec
-from farm.errors import InputError
+from farm.errors import InputError, argument
 from farm.experiments.play import MatchResult, Play
 from farm.model.seeds import Purpose, Seeds
 from farm.runner.settings import Settings
@@ -43,17 +43,23 @@ def play(
             )[0]
         )
     if not lowest <= game_seed <= highest:
-        raise InputError(f"--game-seed {game_seed} is outside the range of {game}, {lowest} to {highest}")
+        raise InputError(
+            f"{argument('game_seed')} {game_seed} is outside the range of {game}, {lowest} to {highest}"
+        )
     seated = setup.catalogue.resolve(versions)
     seated += seated[-1:] * (min(count for count in seats if count >= len(seated)) - len(seated))
     if inputs is not None:
         if all(version.code.in_process for version in seated):
-            raise InputError("--inputs needs a bot that is a program; a Python bot is sent no text")
+            raise InputError(
+                f"{argument('inputs')} needs a bot that is a program; a Python bot is sent no text"
+            )
         setup.inputs = os.fspath(farm.folder / inputs)
         try:
             os.makedirs(setup.inputs, exist_ok=True)
         except OSError as error:
-            raise InputError(f"--inputs: cannot make the folder {inputs}: {error.strerror}") from None
+            raise InputError(
+                f"{argument('inputs')}: cannot make the folder {inputs}: {error.strerror}"
+            ) from None
     result = setup.run(Play(pool=setup.pool, games=1, versions=seated, game_seed=game_seed))
     with farm.database.read() as connection:
         return replace(result, match=matches.of_run(connection, result.run, 0, 1)[0].match_id)

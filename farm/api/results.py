@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from db import versions as queries
 from db.histories import RoundFilter
-from farm.errors import InputError, unknown
+from farm.errors import InputError, argument, unknown
 from farm.histories.writers import FORMATS, Export
 from farm.model.seeds import Purpose
 from farm.runner.listing import find_run
@@ -46,7 +46,7 @@ def write_results(
         written = sum(map(out.write, write(export)))
     if export.left_out and not written:
         raise InputError(
-            "PGN holds only matches of two seats, and these have more; use --format csv or jsonl"
+            f"PGN holds only matches of two seats, and these have more; use {argument('format')} csv or jsonl"
         )
     if export.left_out:
         farm.progress.say(

@@ -13,7 +13,7 @@ from typing import TypeAlias
 from db import versions as queries
 from db.database import Database
 from farm.catalogue import store
-from farm.errors import InputError, unknown
+from farm.errors import InputError, argument, unknown
 from farm.model.config import Config
 from farm.model.frozen import Code
 from farm.model.games import Described, Game, Source, defaults
@@ -85,7 +85,7 @@ class Catalogue:
             if not version.code.has_source:
                 raise InputError(
                     f"{version.name} was imported without its code, so it is rated but cannot play; if you "
-                    f"have it, import the file again with --player {version.name}=FILE"
+                    f"have it, import the file again with {argument('players')} {version.name}=FILE"
                 )
         self.game.check_playable(versions, self.config.folder, self.say)
 

@@ -1,5 +1,6 @@
 """The `farm` command. Each module here declares its commands; they import nothing heavy until one runs."""
 
+import contextvars
 import importlib
 import os
 import sys
@@ -7,7 +8,7 @@ import traceback
 from typing import NoReturn
 
 from farm.cli.common import app
-from farm.errors import FarmError, Interrupted
+from farm.errors import FarmError, Interrupted, on_command_line
 
 # In the order of the help.
 MODULES = (
@@ -42,8 +43,10 @@ def run(words: list[str]) -> int:
     """Runs one command, and returns its exit code."""
     for name in MODULES:
         importlib.import_module(f"farm.cli.{name}")
+    context = contextvars.copy_context()
+    context.run(on_command_line.set, True)
     try:
-        app(spread(words), prog_name="farm")
+        context.run(app, spread(words), prog_name="farm")
     except SystemExit as exit_:
         return exit_.code if isinstance(exit_.code, int) else FarmError.exit_code
     except FarmError as error:

@@ -13,7 +13,7 @@ from db import versions as queries
 from db.runs import State
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue, Spec
-from farm.errors import InputError, unknown
+from farm.errors import InputError, argument, unknown
 from farm.games.kinds import load_game
 from farm.histories import sources
 from farm.histories.entries import NO_POOL, refuse_file
@@ -130,7 +130,10 @@ def _pools(
 ) -> dict[int, Pool]:
     """The pool for each that the history names, and for its matches that name none."""
     if (preset or options) and history.games and NO_POOL not in history.seats:
-        refuse_file(history.name, "its matches name their own pools, so leave out --preset and --option")
+        refuse_file(
+            history.name,
+            f"its matches name their own pools, so leave out {argument('preset')} and {argument('options')}",
+        )
     pools = {}
     for number, seats in history.seats.items():
         label = history.pools.get(number)

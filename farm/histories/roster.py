@@ -13,7 +13,7 @@ from db import histories
 from db import versions as queries
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue
-from farm.errors import InputError
+from farm.errors import InputError, argument
 from farm.histories.labels import Player
 from farm.histories.sources import History
 from farm.model.frozen import NAME_ONLY
@@ -84,9 +84,9 @@ class Roster:
     def _check_said(self, player: Player, found: int, meant: int) -> None:
         if found != meant and self._has_code(found):
             raise InputError(
-                f"--player {player.name}: that player is already known to be "
+                f"{argument('players')} {player.name}: that player is already known to be "
                 f"{store.Registry(self.connection, self.game).name(found)}; "
-                "if the file means another bot by that name, rename its players with --prefix"
+                f"if the file means another bot by that name, rename its players with {argument('prefix')}"
             )
 
     def _add(self, stand_ins: list[Version]) -> range:

@@ -21,7 +21,7 @@ from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Re
 from starlette.routing import Route
 
 from db.database import Database, StorageError
-from farm.errors import FarmError, InputError
+from farm.errors import FarmError, InputError, argument
 from farm.pages import markup, pages
 from farm.pages.markup import Page
 from farm.pages.replays import replay_page
@@ -133,13 +133,13 @@ def _packed_plotly() -> bytes:
 def listen(port: int | None) -> socket.socket:
     """On the port asked for, or else the first usual one that is free."""
     if port is not None and not 0 <= port < 65536:
-        raise InputError("--port must be from 0, for any free one, to 65535")
+        raise InputError(f"{argument('port')} must be from 0, for any free one, to 65535")
     for candidate in USUAL_PORTS if port is None else [port]:
         try:
             return socket.create_server((LOOPBACK, candidate))
         except OSError as error:
             cause = os.strerror(error.errno or 0)
-    raise InputError(f"cannot listen on port {candidate}: {cause}; choose another with --port")
+    raise InputError(f"cannot listen on port {candidate}: {cause}; choose another with {argument('port')}")
 
 
 class Server:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from farm.errors import InputError
+from farm.errors import InputError, argument
 from farm.model.config import FILE, Config
 from farm.model.games import defaults
 from farm.model.versions import assignments
@@ -106,7 +106,7 @@ def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
                 constants[name] = Constant((int if whole else float)(numbers[0]), cost="cost" in flags)
         except ValueError as error:
             why = str(error).replace("could not convert string to float", "this is not a number")
-            raise InputError(f"--constant {name}={rest}: {why}") from None
+            raise InputError(f"{argument('constants')} {name}={rest}: {why}") from None
     return constants
 
 
@@ -154,7 +154,9 @@ def _program(
     marked = marks.declared_by(code.files)
     for name in given:
         if name in marked:
-            raise InputError(f"{name} is marked in the source, so it cannot also be a --constant")
+            raise InputError(
+                f"{name} is marked in the source, so it cannot also be a {argument('constants')}"
+            )
         if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
             raise InputError(f"{name!r} cannot name a constant: use letters, digits and _")
         if TAKEN_NAMES.fullmatch(name) or f"{{{name}}}" in SEAT_PLACEHOLDERS:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from db import histories
 from db.matches import NO_SEAT
 from db.outcomes import Outcomes
-from farm.errors import InputError, unknown
+from farm.errors import InputError, argument, unknown
 from sim.constants import SWITCH_WORDS
 
 PIECE = 20_000
@@ -36,7 +36,7 @@ class Condition:
     def parse(cls, text: str) -> "Condition":
         if not (found := CONDITION.fullmatch(text)) or found[3][0] in "<>=":
             raise InputError(
-                f"--where {text}: write a fact, one of = != < <= > >=, and a value, in quotes: 'size>=20'"
+                f"{argument('where')} {text}: write a fact, one of = != < <= > >=, and a value, in quotes: 'size>=20'"
             )
         return cls(*found.groups())
 
@@ -47,7 +47,9 @@ class Condition:
         words = [word.strip() for word in self.value.split(",")]
         if values.dtype == object:
             if self.relation in ORDERS:
-                raise InputError(f"--where {self}: {self.fact} is text, so compare it with = or !=")
+                raise InputError(
+                    f"{argument('where')} {self}: {self.fact} is text, so compare it with = or !="
+                )
             equal = np.any([values == word for word in (*words, self.value)], axis=0)
         elif self.relation in ORDERS:
             return ORDERS[self.relation](values, self._number(self.value))
@@ -60,7 +62,9 @@ class Condition:
         try:
             return float(SWITCH_WORDS.get(word.lower(), word))
         except ValueError:
-            raise InputError(f"--where {self}: {self.fact} is a number, and {word!r} is not") from None
+            raise InputError(
+                f"{argument('where')} {self}: {self.fact} is a number, and {word!r} is not"
+            ) from None
 
 
 def read_columns(
@@ -150,7 +154,7 @@ def _pieces(connection: Connection, played: Outcomes) -> Iterator[tuple[slice, l
 
 def _seats_for(name: str, seat: np.ndarray | None) -> np.ndarray:
     if seat is None:
-        raise InputError(f"{name} is a fact of each seat; say whose with --of VERSION")
+        raise InputError(f"{name} is a fact of each seat; say whose with {argument('of')} VERSION")
     return seat
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from farm.catalogue.catalogue import Spec
-from farm.errors import InputError, unknown
+from farm.errors import InputError, argument, unknown
 from farm.experiments.matchup import rounds_a_duel
 from farm.model.games import Pool
 from farm.model.rounds import Dealer
@@ -64,13 +64,17 @@ class Plan:
             self.settings.get("confirm_games"),
         )
         if confirming is not None and not fewest <= confirming <= MOST_GAMES:
-            raise InputError(f"--confirm-games must be from {fewest} to {MOST_GAMES:,}")
+            raise InputError(f"{argument('confirm_games')} must be from {fewest} to {MOST_GAMES:,}")
         needed = math.ceil(least + (confirming or max(fewest, least * SMALL_SHARE / (1 - SMALL_SHARE))))
         usual = round(tournaments * self._tournament_games) + (confirming or 0)
         games = self._games(max(usual, needed))
         if games < needed:
             timed = games != self.settings.get("games")
-            budget = f"--for allows only about {games:,} games" if timed else f"--games {games} is too few"
+            budget = (
+                f"{argument('duration')} allows only about {games:,} games"
+                if timed
+                else f"{argument('games')} {games} is too few"
+            )
             raise InputError(f"{budget} for {what}; allow at least {needed} games, or try fewer at once")
         duels = math.ceil(
             (confirming or max(fewest, min(self._reserve(games), games - least))) / self.games_a_duel

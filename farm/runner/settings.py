@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import TypedDict
 
-from farm.errors import InputError, unknown
+from farm.errors import InputError, argument, unknown
 
 MOST_WORKERS = 4096
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -25,13 +25,15 @@ def check(settings: Settings) -> None:
     for name in settings.keys() - Settings.__annotations__.keys():
         raise unknown("setting", name, Settings.__annotations__)
     if not 0 <= (settings.get("workers") or 0) <= MOST_WORKERS:
-        raise InputError(f"--workers must be from 0 to {MOST_WORKERS}")
+        raise InputError(f"{argument('workers')} must be from 0 to {MOST_WORKERS}")
     if settings.get("workers") == 0 and settings.get("address"):
-        raise InputError("--workers 0 plays in this process, so it cannot be used with --address")
+        raise InputError(
+            f"{argument('workers')} 0 plays in this process, so it cannot be used with {argument('address')}"
+        )
     if (timeout := settings.get("timeout")) is not None and not 0 < timeout < float("inf"):
-        raise InputError("--timeout must be a number of seconds above 0")
+        raise InputError(f"{argument('timeout')} must be a number of seconds above 0")
     if not -(2**63) <= (settings.get("seed") or 0) < 2**63:
-        raise InputError("--seed must fit in 64 bits")
+        raise InputError(f"{argument('seed')} must fit in 64 bits")
     seconds_of(settings.get("duration"))
 
 
@@ -42,5 +44,7 @@ def seconds_of(duration: str | float | None) -> float | None:
     part = r"(\d+\.?\d*|\.\d+)(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)"
     seconds = sum(float(number) * UNITS[unit[0]] for number, unit in re.findall(part, text))
     if not re.fullmatch(f"(?:{part})+", text) or not seconds:
-        raise InputError(f"--for {duration}: give a time above zero with its unit, such as 90s, 10m or 8h")
+        raise InputError(
+            f"{argument('duration')} {duration}: give a time above zero with its unit, such as 90s, 10m or 8h"
+        )
     return seconds

@@ -15,7 +15,7 @@ from farm.catalogue.catalogue import Spec
 from farm.cluster.actors import Actors
 from farm.cluster.fleet import Fleet, LocalFleet
 from farm.cluster.link import LINK
-from farm.errors import InputError
+from farm.errors import InputError, argument
 from farm.experiments.base import UNLIMITED, C, Experiment, Session
 from farm.model.batch import Terms
 from farm.model.config import GameConfig
@@ -81,7 +81,7 @@ class Setup:
     def games(self, asked: int | None, usual: int) -> int:
         """The budget of an experiment that can be concluded at any point: with only `--for`, it has no end."""
         if asked is not None and not 1 <= asked <= MOST_GAMES:
-            raise InputError(f"--games must be from 1 to {MOST_GAMES:,}")
+            raise InputError(f"{argument('games')} must be from 1 to {MOST_GAMES:,}")
         return asked or (UNLIMITED if self.budget else usual)
 
     def fixed_games(self, asked: int | None, usual: int, line_up: Sequence[Version]) -> int:

@@ -5,9 +5,15 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
+from importlib.metadata import packages_distributions, version
+from itertools import chain
 from pathlib import Path
 
+import grimp
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[2]
 PACKAGED = ["sim", "strategies", "db", "farm"]
@@ -66,3 +72,18 @@ def test_a_read_only_install_plays_beside_the_users_own_sim_and_db(tmp_path, rea
     )
     run("chmod", "-R", "u+w", venv)
     assert [one["version"] for one in outcome.json["ratings"]] == ["greedy", "random"]
+
+
+def test_every_package_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = chain(project["dependencies"], *project["optional-dependencies"].values())
+    declared = {canonicalize_name(Requirement(one).name) for one in wanted}
+    graph = grimp.build_graph(*PACKAGED, include_external_packages=True, cache_dir=None)
+    imported = {name.partition(".")[0] for name in graph.modules} - {*PACKAGED, *sys.stdlib_module_names}
+    providers = packages_distributions()
+    undeclared = [name for name in imported if not declared & set(map(canonicalize_name, providers[name]))]
+    assert "numba" in imported and not undeclared
+
+
+def test_the_version_is_the_packages(cli):
+    assert cli("--version").out == f"farm {version('selfplay-farm')}\n"
