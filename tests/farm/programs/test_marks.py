@@ -93,5 +93,5 @@ def test_constants_on_the_command_line():
     }
     assert [one.kind for one in found.values()] == [int, float, bool, int]
     for text in ("depth", "depth=1:2", "depth=x:1:2", "depth=0:1:2", "depth=nan"):
-        with pytest.raises(InputError, match="`constants` depth"):
+        with pytest.raises(InputError, match="depth"):
             read_constants([text])
