@@ -55,7 +55,7 @@ def rows() -> Iterator[Row]:
             yield Row(f"{work}, 1M games", timed.seconds, "s", lower_is_better=True, note=note)
         farm("new", "game", "mine")
         with (folder / "farm.toml").open("a") as config:
-            config.write('\n[games.installed]\nmodule = "farm.starter.game"\n')
+            config.write('\n[games.installed]\nmodule = "farm.starter.gold.game"\n')
         yield Row(
             "The game of `farm new game`",
             starter_rate("mine"),

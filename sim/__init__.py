@@ -12,6 +12,7 @@ from sim.records import RNG, Record, record
 
 if TYPE_CHECKING:
     from sim.bitsets import bit_count, leading_zeros, members, trailing_zeros
+    from sim.futures import look_ahead
     from sim.intrinsics import copy_record
     from sim.native import jit
 
@@ -29,6 +30,7 @@ __all__ = [
     "copy_record",
     "jit",
     "leading_zeros",
+    "look_ahead",
     "members",
     "record",
     "trailing_zeros",
@@ -39,6 +41,7 @@ _NEED_NUMBA = {
     "copy_record": "sim.intrinsics",
     "jit": "sim.native",
     "leading_zeros": "sim.bitsets",
+    "look_ahead": "sim.futures",
     "members": "sim.bitsets",
     "trailing_zeros": "sim.bitsets",
 }

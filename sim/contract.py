@@ -19,6 +19,8 @@ A game may also define the names in `GAME_DEFAULTS`, and:
     facts(state, out)            fills a `FACTS` record: a number is a fact of the match, and an array of
                                  SEATS numbers a fact of each seat
     Conversation                 the protocol for bots that are other processes; see `sim.wire`
+    read_view(view, first)       the bot's side of that protocol, for a submission: plain Python that fills the
+    write_action(view, action)   view from `input()`, and that returns the answer as text
     draw(state, canvas)          plain Python that draws a replay's frame; see `sim.canvas`
 
 A seat that is out by a fault does nothing from then on and ranks last. The match ends after the turn that
@@ -48,6 +50,7 @@ GAME_DEFAULTS: dict[str, Any] = {
     "TIMEOUT": 60.0,  # seconds that one bot may spend on one match
     "MAX_TURNS": 1_000_000,  # a match that goes on longer is the game's fault
     "BOUNDS_CHECKS": False,
+    "SUBMISSION_SECONDS": (1.0, 0.05),  # a first turn's and a later one's, if no `Conversation` says
 }
 BOT_DEFAULTS: dict[str, Any] = {
     "CONSTANTS": {},  # name -> Constant

@@ -89,21 +89,68 @@ def cpu_nanoseconds(timespec: np.ndarray) -> int:
 
 
 def copy_record(target: Record, source: Record) -> None:
-    """`target = source` for two records of one type. numba's own assignment goes a byte at a time."""
-    if target.dtype != source.dtype:
-        raise TypeError("copy_record takes two records of one type")
+    """`target = source`, which numba itself does a byte at a time.
+
+    Fields go by name, and those that only the source has are left out. So a stored bot can still fill its own copy
+    of a state after the game's has gained a field.
+    """
+    _stretches(target.dtype, source.dtype)
+    _copy_fields(target, source)
+
+
+def _copy_fields(target: Any, source: Any) -> None:
     for name in target.dtype.names:
-        target[name] = source[name]
+        if target.dtype[name].base.names:
+            _copy_fields(target[name], source[name])
+        else:
+            target[name] = source[name]
+
+
+def _stretches(target: np.dtype, source: np.dtype, path: str = "") -> list[tuple[int, int, int]]:
+    """The bytes to copy: where they go, where they come from, and how many."""
+    if target == source:
+        return [(0, 0, target.itemsize)]
+    if target.shape != source.shape or not (target.base.names and source.base.names):
+        raise TypeError(
+            f"copy_record cannot fill the field {path[:-1]}: it is {_describe(target)}, "
+            f"and the source's is {_describe(source)}"
+        )
+    if target.shape:
+        inner = _stretches(target.base, source.base, path)
+        starts = [(i * target.base.itemsize, i * source.base.itemsize) for i in range(np.prod(target.shape))]
+        return [(to + a, start + b, size) for to, start in starts for a, b, size in inner]
+    fields: Any = target.fields
+    others: Any = source.fields
+    stretches = []
+    for name in fields:
+        if name not in others:
+            raise TypeError(f"copy_record cannot fill the field {path}{name}: the source has none")
+        inner = _stretches(target[name], source[name], f"{path}{name}.")
+        stretches += [(fields[name][1] + a, others[name][1] + b, size) for a, b, size in inner]
+    return stretches
+
+
+def _describe(field: np.dtype) -> str:
+    kind = "a record" if field.base.names else field.base.name
+    return f"{kind} in an array of {' by '.join(map(str, field.shape))}" if field.shape else kind
 
 
 @type_callable(copy_record)
 def _type_copy_record(_: Any) -> Any:
-    return lambda target, source: (
-        types.void if isinstance(target, types.Record) and target == source else None
-    )
+    def typer(target: Any, source: Any) -> Any:
+        if not (isinstance(target, types.Record) and isinstance(source, types.Record)):
+            return None
+        _stretches(target.dtype, source.dtype)
+        return types.void
+
+    return typer
 
 
 @lower_builtin(copy_record, types.Record, types.Record)
 def _lower_copy_record(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    cgutils.raw_memmove(builder, *args, WORD(signature.args[0].size), 1)
+    for to, start, size in _stretches(*(kind.dtype for kind in signature.args)):
+        target, source = (builder.bitcast(pointer, cgutils.voidptr_t) for pointer in args)
+        cgutils.raw_memmove(
+            builder, builder.gep(target, [WORD(to)]), builder.gep(source, [WORD(start)]), WORD(size), 1
+        )
     return context.get_dummy_value()

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from types import FunctionType
+from types import CellType, FunctionType
 from typing import Any
 
 import numba
@@ -79,8 +79,14 @@ class _Jitted(CPUDispatcher):
         return self._checked
 
     def _twin(self, scope: dict[str, Any], **options: bool) -> Any:
-        plain = self.py_func
-        twin = FunctionType(plain.__code__, scope, plain.__name__, plain.__defaults__, plain.__closure__)
+        source = self.py_func
+        cells = [
+            CellType(value._checked)
+            if isinstance(value := cell.cell_contents, _Jitted) and value is not self
+            else cell
+            for cell in source.__closure__ or ()
+        ]
+        twin = FunctionType(source.__code__, scope, source.__name__, source.__defaults__, tuple(cells))
         return CPUDispatcher(twin, targetoptions=self.targetoptions | options | {"boundscheck": True})
 
 
@@ -89,15 +95,18 @@ class _Unsafe(CPUDispatcher):
         raise TypeError(f"{self.__name__} works on raw addresses, so only compiled code may call it")
 
 
-def jit(function: Any = None, *, inline: bool = False) -> Any:
+def jit(function: Any = None, *, inline: bool = False, allocates: bool = False, plain: Any = None) -> Any:
     """`@njit` for code that allocates nothing: quicker to compile and to run. Dividing by zero does not raise.
 
-    `@jit(inline=True)` puts the function's body into each caller.
+    `inline` puts the function's body into each caller. `allocates` lets it, and what it calls, make arrays and
+    lists. `plain` is a function that does the same and is quicker in plain Python, for a submission to use.
     """
     if function is None:
-        return partial(jit, inline=inline)
+        return partial(jit, inline=inline, allocates=allocates, plain=plain)
     # Left unsaid, `forceinline` is inherited from the first caller, and the whole program becomes one function.
-    return _Jitted(function, targetoptions=_LEAN | {"forceinline": inline})
+    jitted = _Jitted(function, targetoptions=_LEAN | {"forceinline": inline, "_nrt": allocates})
+    jitted.plain = plain
+    return jitted
 
 
 def unsafe_jit(function: Any) -> Any:

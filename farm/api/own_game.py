@@ -4,10 +4,8 @@ import re
 import secrets
 import tomllib
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from farm import starter
 from farm.api.bots import write_new
 from farm.catalogue.catalogue import Spec
 from farm.catalogue.listings import Done
@@ -18,31 +16,22 @@ from farm.model.games import Pool
 from farm.runner.settings import Settings
 from farm.runner.setup import Setup
 from farm.runner.workspace import Workspace
+from farm.starter import FOUR, GOLD
 
 if TYPE_CHECKING:
     from farm.check.examination import Checked
 
 GAME_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,39}")
-STARTER_FILES = ("game.py", "scavenger.py", "prospector.py")
-ENTRY = """[games.{name}]
-path = "{name}/game.py"
-about = "Two miners race over a field of gold"
-starter = "prospector"
-
-[games.{name}.bots]
-scavenger = "{name}/scavenger.py"
-prospector = "{name}/prospector.py"
-"""
-NEXT_STEPS = """Wrote {files}, and declared {name} in {config}. Try:
-    farm tournament {name}
-    farm sweep {name} prospector haste=0,0.5,1,2,4 hope=0:1:3
-    farm check {name}"""
 CHECK_GAMES = 6000
 CHECK_SECONDS = 20.0
 
 
-def new_game(farm: Workspace, name: str) -> Done:
-    """Writes a small game with two bots in a folder of its name, and adds it to the end of farm.toml."""
+def new_game(farm: Workspace, name: str, turns: bool = False) -> Done:
+    """Writes a small game with two bots in a folder of its name, and adds it to the end of farm.toml.
+
+    With `turns` the seats take turns, and one of the bots is a Monte Carlo tree search.
+    """
+    starter = FOUR if turns else GOLD
     if not GAME_NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a game: use a letter, then up to 39 letters, digits, _ and -")
     if name in farm.config.games:
@@ -50,18 +39,20 @@ def new_game(farm: Workspace, name: str) -> Done:
     config = farm.folder / FILE
     before = config.read_bytes() if config.exists() else b""
     gap = "" if not before else "\n" if before.endswith(b"\n") else "\n\n"
-    entry = (gap + ENTRY.format(name=name)).replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
+    entry = (gap + starter.entry(name)).replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
     try:
         tomllib.loads((before + entry).decode("utf-8-sig"))
     except tomllib.TOMLDecodeError:
         raise InputError(
             f"{FILE} has its games in one inline table, which cannot be added to; write each as [games.NAME]"
         ) from None
-    write_new(Code.read(Path(starter.__file__).parent, STARTER_FILES, "game.py"), farm.folder / name)
+    write_new(Code.read(starter.folder, starter.files, "game.py"), farm.folder / name)
     with config.open("ab") as file:
         file.write(entry)
-    paths = [f"{name}/{path}" for path in STARTER_FILES]
-    return Done(message=NEXT_STEPS.format(files=", ".join(paths), name=name, config=FILE), files=paths)
+    paths = [f"{name}/{path}" for path in starter.files]
+    commands = [f"tournament {name}", f"sweep {name} {starter.bots[-1]} {starter.sweep}", f"check {name}"]
+    lines = [f"Wrote {', '.join(paths)}, and declared {name} in {FILE}. Try:", *commands]
+    return Done(message="\n    farm ".join(lines), files=paths)
 
 
 def check(

@@ -13,6 +13,7 @@ from typing import TypeAlias
 from db import versions as queries
 from db.database import Database
 from farm.catalogue import store
+from farm.code.cache import Uncompilable
 from farm.errors import InputError, argument, unknown
 from farm.model.config import Config
 from farm.model.frozen import Code
@@ -170,7 +171,16 @@ class Catalogue:
 
     def _describe(self, wanted: list[_Wanted], playable: bool) -> list[Version]:
         sources = [Source(one.code, self._folder(one)) for one in wanted]
-        described = self.game.describe_bots(sources, self.config, self.say, playable)
+        try:
+            described = self.game.describe_bots(sources, self.config, self.say, playable)
+        except Uncompilable as error:
+            failed = [one.source for one in wanted if one.code.hash == error.bot_hash]
+            if stranded := " ".join(one.name for one in failed if isinstance(one, Version)):
+                raise InputError(
+                    f"{stranded} is stranded: it was stored, and no longer compiles with {self.game.name}.\n{error}\n"
+                    f"Undo the change to the game, or go on without it: farm retire {self.game.name} {stranded}"
+                ) from None
+            raise
         return list(map(self._version, wanted, described))
 
     def _version(self, wanted: _Wanted, found: Described) -> Version:

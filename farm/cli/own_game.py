@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 from farm.cli.bots import new
 from farm.cli.common import PLAYING, GameName, Games, command
@@ -13,9 +13,13 @@ if TYPE_CHECKING:
 
 
 @command(name="game", group=new)
-def new_game(farm: "Farm", name: Annotated[str, Argument(metavar="NAME")]) -> "Result":
+def new_game(
+    farm: "Farm",
+    name: Annotated[str, Argument(metavar="NAME")],
+    turns: Annotated[bool, Option("--turns", help="A turn-based game, with a tree search bot.")] = False,
+) -> "Result":
     """Write a small game with two bots, and declare it in farm.toml."""
-    return farm.new_game(name)
+    return farm.new_game(name, turns)
 
 
 @command([option for option in PLAYING if option.name not in ("address", "queue", "detach")])

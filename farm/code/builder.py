@@ -19,8 +19,8 @@ import numpy as np
 from numba.extending import is_jitted
 
 import sim
-from farm.code.cache import Built, Unit, save
-from farm.code.complaints import complaint
+from farm.code.cache import Built, Uncompilable, Unit, save
+from farm.code.complaints import changes_to_game, complaint
 from farm.code.loader import Loader
 from farm.code.neighbours import SIM
 from farm.errors import InputError
@@ -128,6 +128,8 @@ def build_into_cache(unit: Unit, compiled: bool) -> Built:
         if compiled and built.jitted:
             built.machine_code = compile_entry().saved
     except BaseException as error:
-        raise InputError(complaint(error, unit)) from None
+        raise Uncompilable(
+            complaint(error, unit) + changes_to_game(unit), unit.bot.hash if unit.bot else None
+        ) from None
     save(unit.key, built)
     return built

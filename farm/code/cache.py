@@ -58,6 +58,14 @@ class Unit:
         return digest(_tools(), fingerprint(sources), codes, self.checked)[:32]
 
 
+class Uncompilable(InputError):
+    """A unit's code cannot be imported or compiled."""
+
+    def __init__(self, complaint: str, bot_hash: str | None = None) -> None:
+        super().__init__(complaint)
+        self.bot_hash = bot_hash
+
+
 @dataclass
 class Built:
     declared: dict[str, Any]  # the module's declarations, by their names in `sim.contract`

@@ -2,8 +2,10 @@
 
 import os
 import re
+import sys
 import traceback
 
+import numpy as np
 from numba import NumbaError, types
 
 from farm.code.cache import Unit
@@ -43,6 +45,47 @@ def complaint(error: BaseException, unit: Unit) -> str:
                 f"{os.path.join(unit.folder, name)}:{line}: {as_written(explanation)}\n    {line} | {source}"
             )
     return f"{os.path.join(unit.folder, code.entry)}: {as_written(explanation)}"
+
+
+def changes_to_game(unit: Unit) -> str:
+    """For a bot that has its own copy of the game's file: how the game's records now differ from that copy's."""
+    if not (unit.bot and isinstance(unit.game, Code)):
+        return ""
+    old, new = _imported(unit.bot, unit.game.entry), _imported(unit.game, unit.game.entry)
+    changes = []
+    for name in ("STATE", "VIEW", "ACTION"):
+        if isinstance(old.get(name), np.dtype) and isinstance(new.get(name), np.dtype):
+            before, now = _fields(old[name]), _fields(new[name])
+            changes += [f"{name} has gained {field}" for field in now if field not in before]
+            changes += [f"{name} has lost {field}" for field in before if field not in now]
+            changes += [
+                f"{name} has changed {field}" for field in now if before.get(field, now[field]) != now[field]
+            ]
+    if not changes:
+        return ""
+    return (
+        f"\nIt looks ahead with its own copy of {unit.game.entry}. Since then {', '.join(changes)}. "
+        "A state that is copied with `copy_record` may gain fields, but not lose or change them."
+    )
+
+
+def _imported(code: Code, file: str) -> dict:
+    """The names in one of the code's files, if that has been imported."""
+    for module in list(sys.modules.values()):
+        path = getattr(module, "__dict__", {}).get("__file__") or ""
+        if f"/{code.hash[:24]}/" in path and os.path.basename(path) == file:
+            return vars(module)
+    return {}
+
+
+def _fields(record: np.dtype) -> dict[str, tuple]:
+    """The type and shape of each field, by its dotted path."""
+    fields: dict[str, tuple] = {}
+    for name in record.names or ():
+        field = record[name]
+        fields[name] = ("a record" if field.base.names else field.base.str, field.shape)
+        fields |= {f"{name}.{inner}": kind for inner, kind in _fields(field.base).items()}
+    return fields
 
 
 def _inside_numba(error: BaseException) -> tuple[list[tuple[str, str]], str] | None:

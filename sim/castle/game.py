@@ -27,6 +27,8 @@ from sim.castle.board import (
     rotate,
     try_rotation,
 )
+from sim.castle.contestant import read_view as read_view
+from sim.castle.contestant import write_action as write_action
 from sim.castle.drawing import draw as draw
 from sim.castle.protocol import Conversation as Conversation
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from sim import EVERYONE, OVER, RNG, Constant, Record, jit, record, rng
 from sim.codeball import rules
+from sim.codeball.contestant import read_view as read_view
+from sim.codeball.contestant import write_action as write_action
 from sim.codeball.drawing import draw as draw
 from sim.codeball.protocol import Conversation as Conversation
 from sim.codeball.referee import WORLD, command, set_up, tick
@@ -21,7 +23,7 @@ OPTIONS = {
     "nitro": Constant(True, help="tanks and packs"),
     "ticks": Constant(3600, 1, 100_000, help="the length of a match; 60 ticks are a second"),
     "budget": Constant(
-        4000, 1, 100_000_000, help="the simulation work that a searching bot spends on a tick"
+        rules.USUAL_BUDGET, 1, 100_000_000, help="the simulation work that a searching bot spends on a tick"
     ),
 }
 CONTEST = {"ticks": 18_000, "budget": 180_000}

@@ -12,6 +12,7 @@ from sim.wire import Wire
 TICK_LIMIT = 20.0  # seconds for one answer
 MATCH_LIMIT, MATCH_LIMIT_PER_TICK = 20.0, 0.02  # seconds for all of them
 
+BODY_KEYS = ("x", "y", "z", "velocity_x", "velocity_y", "velocity_z", "radius")  # a body's first fields
 ORDER_KEYS = {
     "tx": "target_velocity_x",
     "ty": "target_velocity_y",
@@ -85,8 +86,7 @@ def game_message(view: Record) -> dict[str, Any]:
 
 
 def _body(body: Record) -> dict[str, Any]:
-    keys = ("x", "y", "z", "velocity_x", "velocity_y", "velocity_z", "radius")
-    return dict(zip(keys, body.item(), strict=False))  # a body's first fields, in this order
+    return dict(zip(BODY_KEYS, body.item(), strict=False))
 
 
 def _robot(view: Record, index: int, size: int, me: int) -> dict[str, Any]:

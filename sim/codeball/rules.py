@@ -77,6 +77,8 @@ PHYSICS = record(
     work=np.int64,  # what has been simulated: one for a body's step in the open, more for harder ones
 )
 
+USUAL_BUDGET = 4000
+
 VIEW = record(
     tick=np.int64,
     ticks=np.int64,  # in the whole match

@@ -30,7 +30,22 @@ def shorten(row: np.ndarray, beside: np.ndarray, length: int) -> int:
     return int(changed)
 
 
-@jit
+def search_distances(chart: Record, cells: int) -> None:
+    """A search from each cell, which is the quicker way in plain Python."""
+    exits = [[int(beside) for beside in chart.exits[cell][: chart.exit_count[cell]]] for cell in range(cells)]
+    for start in range(cells):
+        row = [FAR] * (cells + -cells % BLOCK)
+        row[start] = 0
+        queue = [start]
+        for cell in queue:
+            for beside in exits[cell]:
+                if row[beside] == FAR:
+                    row[beside] = row[cell] + 1
+                    queue.append(beside)
+        chart.distance[start][: len(row)] = row
+
+
+@jit(plain=search_distances)
 def measure_distances(chart: Record, cells: int) -> None:
     """Relaxes whole rows, sweeping down and up in turn: vectorised, this beats a search from each cell."""
     length = cells + -cells % BLOCK

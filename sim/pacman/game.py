@@ -5,6 +5,7 @@ import numpy as np
 from sim import copy_record, jit
 from sim.constants import Constant
 from sim.contract import EVERYONE, OVER
+from sim.pacman.contestant import read_view, write_action
 from sim.pacman.drawing import draw
 from sim.pacman.fog import observe
 from sim.pacman.mazes import build_maze, shuffle
@@ -34,7 +35,7 @@ from sim.pacman.terms import (
 )
 from sim.records import Record, record
 
-__all__ = ["ACTION", "SEATS", "STATE", "VIEW", "Conversation", "draw", "observe"]
+__all__ = ["ACTION", "SEATS", "STATE", "VIEW", "Conversation", "draw", "observe", "read_view", "write_action"]
 
 RULES = 1
 SEEDS = (-(2**63), 2**63 - 1)

@@ -28,6 +28,34 @@ def test_the_commands_that_it_suggests_work_at_once(cli):
     assert cli("replay", 1, "-o", "match.html").code == 0 and Path("match.html").exists()
 
 
+def test_the_tree_search_of_the_turn_based_starter_is_best_with_some_exploration(farm):
+    farm.new_game("four", turns=True)
+    versions = [f"mcts:playouts=100,exploration={value}" for value in (0.01, 0.6, 16.0)]
+    ratings = {
+        one.version: one for one in farm.tournament("four", *versions, games=1500, seed=1, workers=0).ratings
+    }
+    greedy, peak, aimless = map(ratings.get, versions)
+    assert peak.low > max(greedy.high, aimless.high)
+    assert greedy.faults == peak.faults == aimless.faults == 0
+
+
+def test_a_kept_bot_that_looks_ahead_outlasts_a_new_field_and_is_told_of_a_lost_one(farm):
+    def scores():
+        return [seat.score for seat in farm.play("four", "kept", "kept", game_seed=3, workers=0).seats]
+
+    farm.new_game("four", turns=True)
+    farm.add("four", "four/tactician.py", name="kept")
+    before = scores()
+    edit("STATE = record(", "STATE = record(clock=np.int8, ", "four/game.py")
+    assert scores() == before
+    edit("played", "count", "four/game.py")
+    why = (
+        r"(?s)kept is stranded.*tactician.py:\d+.*field played.*STATE has lost played.*farm retire four kept"
+    )
+    with pytest.raises(InputError, match=why):
+        scores()
+
+
 def test_farm_toml_is_added_to_and_not_harmed(farm):
     before = b"\xef\xbb\xbf# mine\r\n[games.pacman]\r\ngames = 10  # no newline"
     Path("farm.toml").write_bytes(before)

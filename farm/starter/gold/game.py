@@ -10,6 +10,10 @@ from numba import njit
 from sim import EVERYONE, OVER, RNG, Constant, Record, record, rng
 from sim.canvas import Canvas
 
+from .protocol import Conversation, read_view, write_action
+
+__all__ = ["Conversation", "read_view", "write_action"]
+
 SEATS = 2
 SIZE = 12
 RICHEST = 9

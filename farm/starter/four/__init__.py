@@ -1,0 +1,1 @@
+"""Four in a row, in which the seats take turns."""

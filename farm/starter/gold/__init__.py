@@ -1,0 +1,1 @@
+"""Gold rush, in which both seats move at once."""
