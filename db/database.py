@@ -1,24 +1,36 @@
 """Opens a database: SQLite by path or PostgreSQL by URL, created or migrated if need be."""
 
 import re
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, StaticPool, Table, create_engine, inspect, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    NullPool,
+    StaticPool,
+    Table,
+    create_engine,
+    insert,
+    inspect,
+    make_url,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
-from db import schema
+from db import schema, sqlite_file
 
 MEMORY = ":memory:"
-LOCK_SECONDS = 120
 WRITERS_LOCK = 0x6661726D  # PostgreSQL's advisory lock, by which writers take turns as they do in SQLite
 ROWS_A_STATEMENT = 100
 WAL_TRIES = 40
+ENCODINGS = ("UTF8", "SQL_ASCII")  # of a PostgreSQL database: those that can hold any text
 
 
 class StorageError(Exception):
@@ -35,15 +47,18 @@ def now() -> datetime:
 
 
 class Database:
-    def __init__(self, location: str | Path, migrate: bool = True) -> None:
-        """`migrate=False` only reads: what is not at this release's schema is refused."""
+    def __init__(self, location: str | Path) -> None:
         url = _url(str(location))
         self.is_sqlite = url.get_backend_name() == "sqlite"
         hidden = url._replace(password=None).difference_update_query(["password", "sslpassword"])
         self.name = (
             str(url.database) if self.is_sqlite else hidden.set(drivername="postgresql").render_as_string()
         )
-        self.engine = _engine(url)
+        self.file = Path(self.name) if self.is_sqlite and self.name != MEMORY else None
+        self.is_read_only = False
+        self._folder: tempfile.TemporaryDirectory | None = None
+        self._is_new = True  # a file that is deleted later must not be made again, empty
+        self.engine = _engine(url) if self.file is None else self._file_engine(self.file)
         try:
             with self.read() as connection:
                 revision = self._revision(connection)
@@ -53,8 +68,10 @@ class Database:
                     f"{error}; name a farm database, or a new file in a folder that exists"
                 ) from None
             raise
+        self._is_new = False
         if revision != schema.HEAD:
-            self._migrate(revision, migrate)
+            self._migrate(revision)
+        self.is_read_only = self.file is not None and sqlite_file.is_read_only(self.file)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -65,26 +82,51 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, with no other writer at work."""
+        if self.is_read_only:
+            raise NotOurs(f"{self.name} or its folder is read-only; to play or add anything, work on a copy")
         with self._transaction(
             "BEGIN IMMEDIATE", f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
         ) as connection:
             yield connection
 
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """For many writes: SQLite's log stays until the end, and is not moved into the file after each."""
+        with ExitStack() as held:
+            if self.file:
+                with self._errors():
+                    connection = held.enter_context(closing(sqlite_file.connect(self.file)))
+                    connection.execute("PRAGMA schema_version").fetchall()
+            yield
+
     def close(self) -> None:
         self.engine.dispose()
+        if self._folder:
+            self._folder.cleanup()
+
+    def _file_engine(self, file: Path) -> Engine:
+        return create_engine(
+            "sqlite://", creator=lambda: sqlite_file.connect(file, self._is_new), poolclass=NullPool
+        )
 
     @contextmanager
     def _transaction(self, sqlite: str, postgresql: str) -> Iterator[Connection]:
+        with self._errors(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("PRAGMA synchronous=NORMAL")
+            connection.exec_driver_sql(sqlite if self.is_sqlite else postgresql)
+            yield connection
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
         native = self.engine.dialect.loaded_dbapi.Error  # raised by bulk writes, which go past SQLAlchemy
         try:
-            with self.engine.begin() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql("PRAGMA synchronous=NORMAL")
-                connection.exec_driver_sql(sqlite if self.is_sqlite else postgresql)
-                yield connection
+            yield
         except (DBAPIError, native) as error:
             cause = str(getattr(error, "orig", error)).strip().splitlines()[0]
             raise StorageError(f"{self.name}: {cause}") from error
+        except UnicodeEncodeError as error:
+            raise NotOurs(f"{self.name} cannot hold {error.object[:60]!a}, which is not UTF-8") from error
 
     def _revision(self, connection: Connection) -> str | None:
         tables = inspect(connection).get_table_names()
@@ -94,7 +136,7 @@ class Database:
             raise NotOurs(f"{self.name} is not a farm database (it has a table {tables[0]!r}); name another")
         return None
 
-    def _migrate(self, revision: str | None, allowed: bool) -> None:
+    def _migrate(self, revision: str | None) -> None:
         from alembic import command, config, script
 
         settings = config.Config()
@@ -104,15 +146,30 @@ class Database:
         }
         if revision is not None and revision not in known:
             raise NotOurs(f"{self.name} is from a newer release (schema {revision}); upgrade selfplay-farm")
-        if not allowed:
-            raise NotOurs(
-                f"{self.name} is empty or from an older release; open it once with `farm runs --db`"
-            )
+        if self.file and sqlite_file.is_read_only(self.file):
+            self._read_through_a_copy(self.file)
         if self.is_sqlite:
             self._use_wal()
         with self.write() as connection:
+            if revision is None and not self.is_sqlite:
+                self._check_encoding(connection)
             settings.attributes["connection"] = connection
             command.upgrade(settings, "head")
+
+    def _read_through_a_copy(self, file: Path) -> None:
+        """A file that cannot be migrated where it lies is migrated in a temporary folder."""
+        self._folder = tempfile.TemporaryDirectory()
+        copy = Path(self._folder.name, file.name)
+        with self._errors(), closing(sqlite_file.connect_to_read(file)) as source:
+            sqlite_file.copy(source, copy)
+        self.engine = self._file_engine(copy)
+
+    def _check_encoding(self, connection: Connection) -> None:
+        if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) not in ENCODINGS:
+            raise NotOurs(
+                f"{self.name} has the encoding {encoding}, which cannot hold all that bots print; "
+                "make one with `createdb --encoding UTF8 --template template0`"
+            )
 
     def _use_wal(self) -> None:
         """SQLite does not wait for a lock here, and another process may be making the same file."""
@@ -144,16 +201,23 @@ def _url(location: str) -> URL:
 def _engine(url: URL) -> Engine:
     if url.get_backend_name() == "sqlite":
         # With no isolation level, the driver leaves it to us to begin each transaction.
-        arguments = {"isolation_level": None, "timeout": LOCK_SECONDS, "check_same_thread": False}
-        return create_engine(
-            url, connect_args=arguments, poolclass=StaticPool if url.database == MEMORY else None
-        )
+        arguments: dict[str, Any] = {"isolation_level": None, "check_same_thread": False}
+        return create_engine(url, connect_args=arguments, poolclass=StaticPool)
     try:
-        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+        # Under SQL_ASCII, the driver would otherwise give bytes for text.
+        arguments = {"connect_timeout": 10, "client_encoding": "utf8"}
+        return create_engine(url, pool_pre_ping=True, connect_args=arguments)
     except ImportError:
         raise NotOurs(
             'PostgreSQL needs the extra `postgres`: pip install ".[postgres]" in the clone'
         ) from None
+
+
+def insert_row(connection: Connection, table: Table, **columns: Any) -> int:
+    """Returns its id. SQLite has RETURNING only from 3.35 on."""
+    key = connection.execute(insert(table).values(columns)).inserted_primary_key
+    assert key is not None
+    return key[0]
 
 
 def insert_columns(connection: Connection, table: Table, **columns: Sequence[Any]) -> None:

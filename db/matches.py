@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, Row, Select, func, select
 
 from db.database import insert_columns
-from db.schema import causes, logs, matches, rounds, seats
+from db.schema import causes, logs, matches, rounds, seats, storable
 
 NO_SEAT = -1
 LONGEST_CAUSE = 4000
@@ -96,7 +96,7 @@ def _known(numbers: np.ndarray) -> list[Any]:
 
 
 def _storable(text: str) -> str:
-    return text[:LONGEST_CAUSE].replace("\0", "?").encode(errors="replace").decode()
+    return storable(text[:LONGEST_CAUSE])
 
 
 def seat_rows() -> Select:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, insert, select, update
+from sqlalchemy import Connection, Row, Select, select, update
 
-from db.database import now
+from db.database import insert_row, now
 from db.schema import pools, runs
 
 BULKY = ("arguments", "conclusion")
@@ -30,7 +30,7 @@ def add(connection: Connection, **columns: Any) -> int:
         "stop_asked": False,
     }
     values = fresh | {"started": now(), "updated": now()} | columns
-    return connection.execute(insert(runs).values(values).returning(runs.c.id)).scalar_one()
+    return insert_row(connection, runs, **values)
 
 
 def amend(connection: Connection, run_id: int, **columns: Any) -> None:

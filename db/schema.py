@@ -6,6 +6,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     DateTime,
+    Dialect,
     Double,
     ForeignKey,
     Integer,
@@ -14,6 +15,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    TypeDecorator,
     UniqueConstraint,
 )
 
@@ -21,6 +23,22 @@ HEAD = "0001"  # the newest migration
 REVISION_TABLE = "farm_schema"
 
 Id = BigInteger().with_variant(Integer(), "sqlite")  # only INTEGER is SQLite's row id
+
+
+def storable(text: str) -> str:
+    """PostgreSQL holds no NUL, and neither database holds what is not UTF-8."""
+    return text.replace("\0", "?").encode(errors="replace").decode()
+
+
+class Prose(TypeDecorator):
+    """Text for people to read, which may quote whatever a bot printed."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and storable(value)
+
 
 metadata = MetaData()
 
@@ -64,11 +82,11 @@ runs = Table(
     Column("seed", BigInteger, nullable=False),
     Column("method", Integer, nullable=False),
     Column("arguments", JSON, nullable=False),
-    Column("title", Text, nullable=False),
+    Column("title", Prose, nullable=False),
     Column("state", Text, nullable=False),
-    Column("headline", Text),
+    Column("headline", Prose),
     Column("conclusion", JSON(none_as_null=True)),
-    Column("error", Text),
+    Column("error", Prose),
     Column("planned_games", BigInteger, nullable=False),
     Column("rounds", BigInteger, nullable=False),
     Column("games", BigInteger, nullable=False),
@@ -95,7 +113,7 @@ versions = Table(
     Column("parent_id", Id, ForeignKey("versions.id")),
     Column("run_id", Id, ForeignKey("runs.id")),
     Column("git_commit", Text),
-    Column("note", Text),
+    Column("note", Prose),
     Column("added", DateTime, nullable=False),
     UniqueConstraint("game", "hash"),
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
 
-from db.database import insert_columns, now
+from db.database import insert_columns, insert_row, now
 from db.schema import code, files, names, pools, versions
 
 HASHES_A_QUERY = 5000
@@ -19,7 +19,7 @@ def code_id(connection: Connection, hash_: str) -> int | None:
 def add_code(
     connection: Connection, contents: Mapping[str, bytes], executable: Collection[str], **columns: Any
 ) -> int:
-    added: int = connection.execute(insert(code).values(columns).returning(code.c.id)).scalar_one()
+    added = insert_row(connection, code, **columns)
     for path, content in contents.items():
         connection.execute(
             insert(files).values(code_id=added, path=path, executable=path in executable, content=content)
@@ -119,7 +119,7 @@ def all_pools(connection: Connection, game: str | None = None) -> Sequence[Row]:
 
 
 def add_pool(connection: Connection, **columns: Any) -> int:
-    return connection.execute(insert(pools).values(columns).returning(pools.c.id)).scalar_one()
+    return insert_row(connection, pools, **columns)
 
 
 def amend_pool(connection: Connection, id_: int, **columns: Any) -> None:

@@ -121,14 +121,14 @@ def retire(farm: Workspace, game: str, *versions: Spec) -> Done:
 
 
 def versions(farm: Workspace, game: str) -> VersionList:
-    catalogue = farm.catalogue(game)
+    catalogue = farm.catalogue_to_read(game)
     catalogue.resolve(list(catalogue.declared_bots), playable=False)
     with catalogue.registry() as registry:
         return VersionList(versions=[version_row(registry, version_id) for version_id in registry.rows])
 
 
 def show(farm: Workspace, game: str, version: Spec) -> VersionDetails:
-    catalogue = farm.catalogue(game)
+    catalogue = farm.catalogue_to_read(game)
     [found] = catalogue.resolve([version], playable=False)
     version_id = catalogue.save(found)
     with catalogue.registry() as registry:
@@ -139,12 +139,12 @@ def show(farm: Workspace, game: str, version: Spec) -> VersionDetails:
 
 
 def diff(farm: Workspace, game: str, old: Spec, new: Spec) -> Difference:
-    return difference(*farm.catalogue(game).resolve([old, new], playable=False))
+    return difference(*farm.catalogue_to_read(game).resolve([old, new], playable=False))
 
 
 def export(farm: Workspace, game: str, version: Spec, folder: str | os.PathLike) -> Done:
     """Writes a version's files, with its constants in place."""
-    catalogue = farm.catalogue(game)
+    catalogue = farm.catalogue_to_read(game)
     [found] = catalogue.resolve([version], playable=False)
     code = found.code.with_constants(defaults(found.declared), found.constants)
     write_new(code, farm.folder / folder)

@@ -9,7 +9,7 @@ from farm.api.own_game import check, new_game
 from farm.api.pages import report, serve
 from farm.api.replays import matches, replay
 from farm.api.results import results, write_results
-from farm.api.runs import resume, run, runs, stop
+from farm.api.runs import backup, resume, run, runs, stop
 from farm.api.sweep import sweep
 from farm.api.tournament import ratings, tournament
 from farm.api.tune import tune
@@ -51,6 +51,7 @@ class Farm(Workspace):
     run = run
     resume = resume
     stop = stop
+    backup = backup
 
     ratings = ratings
     matches = matches

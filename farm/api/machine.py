@@ -79,7 +79,7 @@ def up(
             loaded = _load_workers(farm) if node.cores else 0
         except BaseException:
             if started:
-                warm.stop(node)
+                warm.stop()
             raise
     return Up(address=node.address, cores=node.cores, workers=loaded, token_file=node.token_file)
 
@@ -87,10 +87,17 @@ def up(
 def down(farm: Workspace) -> Done:
     """Ends the node that `up` started on this machine, and nothing else."""
     with warm.lock():
-        if (node := warm.find()) is None:
-            return Done(message="Nothing is up on this machine.")
-        warm.stop(node)
-    return Done(message=f"The {node.cores} workers of this machine are down.")
+        try:
+            node = warm.find()
+            message = (
+                f"The {node.cores} workers of this machine are down."
+                if node
+                else "Nothing is up on this machine."
+            )
+        except warm.Damaged:
+            message = "This machine is down, and its damaged record is deleted."
+        warm.stop()
+    return Done(message=message)
 
 
 def _check_listenable(host: str, port: int) -> None:
@@ -119,7 +126,7 @@ def _keep_token(given: str | os.PathLike | None) -> str:
 
 def _load_workers(farm: Workspace) -> int:
     LINK.close()
-    fleet = LINK.fleet(Terms("up", str(farm.folder), 0), None, None, usable_cores())
+    fleet = LINK.fleet(Terms("up", str(farm.folder), 0), None, None, usable_cores(), farm.progress.say)
     try:
         deadline = time.monotonic() + LOADING_SECONDS
         while not 0 < len(fleet.handles()) == fleet.size:

@@ -16,6 +16,7 @@ from farm.replay.watching import Replay
 from farm.runner.settings import Settings, check
 from farm.runner.setup import Setup
 from farm.runner.workspace import Workspace
+from farm.system.machine import write_for_user
 
 PAGES, LOGS = (".html", ".htm"), (".log", ".json", ".txt")
 
@@ -41,7 +42,7 @@ def _stored_name(farm: Workspace, game: str, spec: Spec) -> str:
     """A name means what is stored under it. A file, or a name with overrides, is frozen to find out."""
     if isinstance(spec, str) and ":" not in spec and not os.path.isfile(farm.folder / spec):
         return spec
-    return farm.catalogue(game).resolve([spec], playable=False)[0].name
+    return farm.catalogue_to_read(game).resolve([spec], playable=False)[0].name
 
 
 def replay(
@@ -106,7 +107,7 @@ def _rematch(
 def check_target(farm: Workspace, path: str | os.PathLike, endings: Sequence[str] = PAGES) -> Path:
     """Only a page or a log is ever overwritten, so that a slip cannot cost a bot or the database."""
     target = farm.folder / os.path.expanduser(path)
-    if target.suffix.lower() not in endings or target.is_dir():
+    if target.suffix.lower() not in endings or (target.exists() and not target.is_file()):
         raise InputError(f"{path} must be a file whose name ends in {endings[0]}")
     if not target.parent.is_dir():
         raise InputError(f"there is no folder {os.path.dirname(path)}")
@@ -116,7 +117,7 @@ def check_target(farm: Workspace, path: str | os.PathLike, endings: Sequence[str
 def write_page(farm: Workspace, path: str | os.PathLike, text: str) -> str:
     target = check_target(farm, path)
     try:
-        target.write_text(text, "utf-8", "replace")
+        write_for_user(target, text.encode(errors="replace"))
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     return os.fspath(target)

@@ -1,11 +1,14 @@
-"""Runs: listing, stopping and resuming them."""
+"""Runs: listing, stopping and resuming them, and backing them up."""
 
+import os
 import time
 from typing import Unpack
 
 from sqlalchemy import Connection
 
 from db import runs as queries
+from db.copies import back_up
+from db.database import NotOurs, StorageError
 from db.runs import State
 from farm.catalogue.listings import Done
 from farm.errors import FarmError, InputError
@@ -78,6 +81,24 @@ def resume(farm: Workspace, run: int | None = None, **settings: Unpack[Settings]
             f"run {row.id} was begun by a release in which {game.name} or its helpers differ; start a new run"
         )
     return setup.drive(experiment, row.id, driver_name())
+
+
+def backup(farm: Workspace, file: str | os.PathLike) -> Done:
+    """Copies the database, as it is at one moment, to one SQLite file. Only an earlier backup is replaced."""
+    target, database = farm.folder / os.path.expanduser(file), farm.database_to_read
+    if database is not vars(farm).get("database"):
+        raise InputError("there is no database here to back up")
+    if not target.parent.is_dir():
+        raise InputError(f"there is no folder {os.path.dirname(file)}")
+    try:
+        games = back_up(database, target)
+    except NotOurs as error:
+        raise InputError(str(error)) from None
+    except OSError as error:
+        raise FarmError(f"cannot write {file}: {error.strerror}") from None
+    except StorageError as error:
+        raise FarmError(str(error)) from None
+    return Done(message=f"Wrote {file}, with {games:,} games.", files=[os.fspath(target)])
 
 
 def _latest_unfinished(connection: Connection) -> int:

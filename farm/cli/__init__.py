@@ -3,6 +3,7 @@
 import contextvars
 import importlib
 import os
+import signal
 import sys
 import traceback
 from typing import NoReturn
@@ -64,6 +65,7 @@ def run(words: list[str]) -> int:
 def main() -> NoReturn:
     for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the cores are the workers'
         os.environ.setdefault(threads, "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, as after Ctrl-C
     exit_code = FarmError.exit_code
     try:
         exit_code = run(sys.argv[1:])

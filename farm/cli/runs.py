@@ -1,4 +1,4 @@
-"""`farm runs`, `resume` and `stop`."""
+"""`farm runs`, `resume`, `stop` and `backup`."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,3 +29,9 @@ def resume(farm: "Farm", run: AnyRun = None, **settings: Any) -> "Result":
 def stop(farm: "Farm", run: Annotated[int, Argument(metavar="RUN")]) -> "Result":
     """Stop a run, keeping what it has played."""
     return farm.stop(run)
+
+
+@command()
+def backup(farm: "Farm", file: Annotated[str, Argument(metavar="FILE")]) -> "Result":
+    """Copy the database to one file; safe during a run."""
+    return farm.backup(file)

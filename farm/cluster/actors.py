@@ -16,6 +16,7 @@ from farm.model.batch import Batch, Reply, Terms
 STARTING_TRIES = 4
 GOODBYE_SECONDS = 1.0
 SILENT_SECONDS = 15
+CPU_PARTS = 1000
 
 
 def worker_class() -> Any:
@@ -80,14 +81,23 @@ class Actor:
 class Actors:
     """`connect` is called on a thread of its own, which then keeps the fleet whole and its leases alive.
 
-    With `keep`, the actors on the farm's own nodes stay loaded for the next run.
+    With `keep`, the actors on the farm's own nodes stay loaded for the next run, and runs share them. Any
+    others reserve their CPUs, and so wait for those that other jobs hold.
     """
 
     queue = 2  # the second keeps a worker busy while the driver hears of the first
 
-    def __init__(self, terms: Terms, connect: Callable[[], None], count: int | None, keep: bool) -> None:
+    def __init__(
+        self,
+        terms: Terms,
+        connect: Callable[[], None],
+        count: int | None,
+        say: Callable[[str], None],
+        keep: bool,
+    ) -> None:
         self.terms, self.count, self.keep = terms, count, keep
         self.size = count or 1
+        self._say = say
         self._release = release()
         self._actors: dict[str, Actor] = {}
         self._failures = Counter[str]()
@@ -133,6 +143,8 @@ class Actors:
         try:
             connect()
             ray, worker = safe_ray.import_ray(), worker_class()
+            if ray.cluster_resources().get("CPU") and ray.available_resources().get("CPU", 0) < 1:
+                self._say("Waiting for a CPU: other jobs hold all those of this Ray cluster.")
             while not self._closing.is_set():
                 self._asked = time.monotonic()
                 nodes = [node for node in ray.nodes() if node["Alive"]]
@@ -160,14 +172,15 @@ class Actors:
                 there = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
                     node["NodeID"], soft=False
                 )
-                kept = {
+                kept: dict[str, Any] = {
                     "name": name,
                     "namespace": safe_ray.NAMESPACE,
                     "lifetime": "detached",
                     "get_if_exists": True,
                 }
+                how = kept if warm else {"num_cpus": _cpu_share(node, places)}
                 actor = self._actors[name] = Actor(
-                    worker.options(scheduling_strategy=there, **(kept if warm else {})).remote(), warm
+                    worker.options(scheduling_strategy=there, **how).remote(), warm
                 )
             actor.renew(self.terms.token)
 
@@ -183,6 +196,12 @@ class Actors:
             )
         if self._failures[name] >= STARTING_TRIES and "node" not in str(actor.death).lower():
             raise FarmError(f"workers cannot start on {where}: {str(actor.death).strip().splitlines()[-1]}")
+
+
+def _cpu_share(node: dict, places: dict[str, dict]) -> float:
+    """What a worker reserves: a CPU, or less where there are more workers than CPUs."""
+    workers = sum(other is node for other in places.values())
+    return min(1, node["Resources"]["CPU"] * CPU_PARTS // workers / CPU_PARTS)
 
 
 def _places(nodes: list[dict], count: int | None) -> dict[str, dict]:

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from collections.abc import Callable
 
 from farm.cluster import safe_ray, warm
 from farm.cluster.actors import Actors
@@ -23,17 +24,19 @@ class Link:
         if not (address or self._keeper or safe_ray.is_connected() or warm.find()):
             self._keeper = Keeper(NodeSettings(cores))
 
-    def fleet(self, terms: Terms, address: str | None, workers: int | None, cores: int) -> Actors:
+    def fleet(
+        self, terms: Terms, address: str | None, workers: int | None, cores: int, say: Callable[[str], None]
+    ) -> Actors:
         """Workers on, in this order: the Ray already in use here, `address`, the warm node, or our own."""
         if safe_ray.is_connected() and not self._connected:
-            return Actors(terms, lambda: None, workers, keep=False)
+            return Actors(terms, lambda: None, workers, say, keep=False)
         if address and self._keeper:
             self.close()
         if address:
             address = check_reachable(address)[1]
         self.start_early(address, cores)
         count = workers or (cores if self._keeper else None)
-        return Actors(terms, lambda: self._connect(address), count, keep=True)
+        return Actors(terms, lambda: self._connect(address), count, say, keep=True)
 
     def release(self) -> None:
         """After a run: lets go of a cluster that is not ours, since Ray ends a driver whose node goes."""

@@ -64,6 +64,13 @@ class Keeper:
             shutil.rmtree(state_folder() / str(self.process.pid), ignore_errors=True)
 
 
+def keeps_warm_node(process: psutil.Process) -> bool:
+    """Whether it is the keeper of a warm node that has our state folder."""
+    words = process.cmdline()
+    is_keeper = len(words) > 2 and words[-3] == "-m" and words[-2].startswith("farm.")
+    return is_keeper and state_folder().samefile(process.cwd()) and json.loads(words[-1])["warm"]
+
+
 def keep(settings: NodeSettings) -> None:
     def leave(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock
 
 from farm.errors import FarmError
-from farm.system.machine import state_folder, write_atomically
+from farm.system.machine import raise_open_file_limit, state_folder, write_atomically
 
 LOOPBACK = "127.0.0.1"
 NAMESPACE = "selfplay-farm"
@@ -70,6 +70,7 @@ def import_ray() -> Any:
 def start_node(cores: int, folder: Path, host: str = LOOPBACK, port: int = 0, join: str | None = None) -> Any:
     """Starts a head node, or one that joins the head at `join`. `folder` takes its sockets and logs."""
     os.environ.update(TUNED, RAY_AUTH_MODE="token")
+    raise_open_file_limit()  # the servers hold three files for each worker of the cluster
     ray = import_ray()
     from ray._private.node import Node
     from ray._private.parameter import RayParams
@@ -104,6 +105,8 @@ def connect(address: str, host: str | None = None) -> None:
     """Makes this process a driver of the cluster at an address. `host` is this machine's node in it."""
     ray = import_ray()
     ray._raylet.AuthenticationTokenLoader.instance().reset_cache()  # this process may have met another cluster
+    # Ray's handler takes SIGTERM for a crash: it prints a native stack, and aborts three seconds later.
+    _replace(ray._private.ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True)
     job = ray.job_config.JobConfig()
     _replace(
         job, "_client_job", True

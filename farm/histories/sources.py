@@ -13,8 +13,8 @@ from sqlalchemy import Connection, Row
 
 from db import histories, matches
 from db import versions as queries
+from db.copies import snapshot
 from db.database import StorageError
-from db.snapshot import snapshot
 from farm.catalogue.store import Registry
 from farm.errors import unknown
 from farm.histories import jsonl, pgn, sheet

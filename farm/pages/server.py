@@ -1,7 +1,11 @@
-"""Serves the pages on loopback. Only a POST with this server's token makes it run stored code."""
+"""Serves the pages on loopback, under a secret path. Only a POST makes it run stored code.
+
+The secret is in the path because a browser would hand a cookie to any other account's server on this host.
+"""
 
 import gzip
 import os
+import re
 import secrets
 import socket
 import threading
@@ -17,8 +21,9 @@ from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, HTMLResponse, RedirectResponse, Response
-from starlette.routing import Route
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.types import Receive, Scope, Send
 
 from db.database import Database, StorageError
 from farm.errors import FarmError, InputError, argument
@@ -44,6 +49,9 @@ HEADERS = {
 PLOTLY = "/plotly.js"
 REPLAYS_KEPT = 12
 LONGEST_FORM = 1000
+# Pages link from the root. Users' text cannot look like a link, since its quotes are escaped.
+LINK = re.compile(r'((?:href|src|action|data-path)=")(?=/)')
+NO_SECRET = "Open the whole address that `farm serve` printed, with its secret. Each start makes a new one."
 
 
 class Pages:
@@ -62,7 +70,13 @@ class Pages:
             Middleware(TrustedHostMiddleware, allowed_hosts=HOSTS, www_redirect=False),
             Middleware(GZipMiddleware, compresslevel=1),
         ]
-        self.app = Starlette(routes=routes, middleware=middleware)
+        self.root = f"/{secrets.token_hex(16)}"
+        self._app = Starlette(routes=[Mount(self.root, routes=routes)], middleware=middleware)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        start = scope["path"][: len(self.root)].encode(errors="replace")
+        is_known = secrets.compare_digest(start, self.root.encode())
+        await (self._app if is_known else PlainTextResponse(NO_SECRET, 403, HEADERS))(scope, receive, send)
 
     def plotly(self, request: Request) -> Response:
         headers = {"Cache-Control": "max-age=86400", "Content-Type": "text/javascript; charset=utf-8"}
@@ -71,7 +85,8 @@ class Pages:
         return FileResponse(markup.plotly_script(), headers=headers)
 
     def show(self, request: Request) -> Response:
-        return self.respond(lambda site: pages.open_page(site, request.url.path, request.query_params))
+        path = f"/{request.path_params['path']}"
+        return self.respond(lambda site: pages.open_page(site, path, request.query_params))
 
     def show_replay(self, request: Request) -> Response:
         """The replay if it has been made, and otherwise the button that makes it."""
@@ -105,7 +120,7 @@ class Pages:
                     self._replays.popitem(last=False)
         except (FarmError, StorageError) as error:
             return self._problem(400 if isinstance(error, InputError) else 500, str(error))
-        return RedirectResponse(f"/replay/{match}", 303)
+        return RedirectResponse(f"{self.root}/replay/{match}", 303)
 
     def respond(self, make: Callable[[Site], Page]) -> Response:
         try:
@@ -122,6 +137,7 @@ class Pages:
 
     def _document(self, page: Page, status: int = 200) -> Response:
         text = markup.document([page], pages.TABS, os.path.basename(self.database.name), PLOTLY)
+        text = LINK.sub(rf"\1{self.root}", str(text))
         return HTMLResponse(text.encode(errors="replace"), status, HEADERS)
 
 
@@ -148,12 +164,14 @@ class Server:
     def __init__(self, database: Database, folder: os.PathLike, port: int | None) -> None:
         listener = listen(port)
         self.port = listener.getsockname()[1]
-        self.url = f"http://{LOOPBACK}:{self.port}/"
         site = Pages(database, folder)
+        self.url = f"http://{LOOPBACK}:{self.port}{site.root}/"
         threading.Thread(
             target=site.respond, args=(pages.overview,), daemon=True
         ).start()  # starts the summaries
-        options = uvicorn.Config(site.app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
+        options = uvicorn.Config(
+            site, lifespan="off", ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=1
+        )
         self._server = uvicorn.Server(options)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()

@@ -10,6 +10,7 @@ from farm.errors import FarmError, InputError
 from farm.model.config import FILE, Config
 from farm.programs.protocols import LOG, SEED
 from farm.system.commands import Command
+from farm.system.machine import write_for_user
 from farm.system.processes import ending
 
 
@@ -33,7 +34,7 @@ def view(
     content = zlib.decompressobj().decompress(log, 2 * MOST_LOG_BYTES)
     suffix = ".json" if content.lstrip().startswith(b"{") else ".log"
     file = config.folder / (path or f"match-{match_id}{suffix}")
-    file.write_bytes(content)
+    write_for_user(file, content)
     if game_name in config.games and (viewer := config[game_name].viewer):
         command = Command(viewer, f"{FILE}: [games.{game_name}] viewer")
         command.check([*LOG, *SEED])

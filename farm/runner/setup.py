@@ -158,7 +158,8 @@ class Setup:
                 farm.progress.begin(in_place=self.on_ray)
                 yield dispatcher
 
-        return driver.drive(dispatch, self.catalogue)
+        with farm.database.kept_open():
+            return driver.drive(dispatch, self.catalogue)
 
     def terms(self, show_output: bool = False, record: bool = False) -> Terms:
         return Terms(
@@ -179,7 +180,7 @@ class Setup:
         cores = usable_cores(physical=self.game.has_referee)
         fleet: Fleet
         if self.on_ray:
-            fleet = LINK.fleet(terms, self.settings.get("address"), workers, cores)
+            fleet = LINK.fleet(terms, self.settings.get("address"), workers, cores, self.farm.progress.say)
         else:
             fleet = LocalFleet(terms, supervised=workers != 0)
         try:

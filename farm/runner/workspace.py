@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from db import versions as queries
+from db.copies import without_matches
 from db.database import MEMORY, Database
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue
@@ -70,6 +71,13 @@ class Workspace:
         config = self.config
         game = self._game(game, config) if isinstance(game, str) else game
         return Catalogue(self.database, game, config, self.progress.say)
+
+    def catalogue_to_read(self, game: str) -> Catalogue:
+        """For calls that only look. They store the files that they freeze, unless the database is read-only."""
+        catalogue = self.catalogue(game)
+        if self.database.is_read_only:
+            catalogue.database = without_matches(self.database)
+        return catalogue
 
     def _game(self, name: str, config: Config) -> Game:
         """The game read afresh, so that no edit is missed; or if only the database knows it, as last stored."""

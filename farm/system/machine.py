@@ -3,15 +3,23 @@
 import gc
 import math
 import os
-import tempfile
+import re
+import resource
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 import psutil
 
+from farm.errors import InputError
+
 CGROUPS = Path("/sys/fs/cgroup")
+MEMBERSHIP = Path("/proc/self/cgroup")
+OPEN_FILES = 65_536
 
 
 def cache_folder(*parts: str) -> Path:
@@ -19,6 +27,7 @@ def cache_folder(*parts: str) -> Path:
     root = Path(os.environ.get("FARM_CACHE") or platformdirs.user_cache_dir("selfplay-farm")).absolute()
     if not os.access(next(folder for folder in (root, *root.parents) if folder.exists()), os.W_OK):
         root = state_folder() / "cache"  # a service account often has no home that it can write to
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds bots' source
     folder = root.joinpath(*parts)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
@@ -34,11 +43,42 @@ def state_folder() -> Path:
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """For the farm's own files, which can be made again."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+    with _replacing(path) as file:
+        os.fchmod(file.fileno(), mode)
         file.write(content)
-    os.chmod(file.name, mode)
-    os.replace(file.name, path)
+
+
+def write_for_user(path: Path, content: bytes) -> None:
+    """As `Path.write_bytes`, but no full disk, kill or power cut leaves a torn file in place of a good one."""
+    path = path.resolve()
+    with _replacing(path) as file:
+        if path.exists():
+            shutil.copymode(path, file.name)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    draft = path.with_name(f".{secrets.token_hex(8)}")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def raise_open_file_limit() -> None:
+    """For this process and those that it starts, as far as the system lets it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        with suppress(ValueError):  # macOS has a lower limit than it tells
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def usable_cores(physical: bool = False) -> int:
@@ -50,27 +90,41 @@ def usable_cores(physical: bool = False) -> int:
 
 
 def _quotas() -> list[float]:
-    """The CPU quotas, in cores, of this process's cgroups and their ancestors; versions 2 and 1."""
-    membership = Path("/proc/self/cgroup")
-    lines = membership.read_text().splitlines() if membership.exists() else []
-    groups = {Path(line.split(":", 2)[2].lstrip("/")) for line in lines}
-    quotas = []
-    for group in {ancestor for own in groups for ancestor in (own, *own.parents)}:
-        for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
-            paths = [CGROUPS / ("cpu" if len(files) == 2 else "") / group / name for name in files]
+    """In cores."""
+    limits = _cgroup_limits("cpu", ["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])
+    return [quota / period for quota, period in limits]
+
+
+def usable_memory() -> int:
+    """The bytes that this process and its kin may really use, given its cgroup's limit."""
+    limits = _cgroup_limits("memory", ["memory.max"], ["memory.limit_in_bytes"])
+    return min([psutil.virtual_memory().total, *(limit for (limit,) in limits)])
+
+
+def _cgroup_limits(controller: str, version_2: list[str], version_1: list[str]) -> Iterator[list[int]]:
+    """The numbers in these files, for each of this process's cgroups and their ancestors that sets a limit."""
+    for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else []:
+        _, controllers, own = line.split(":", 2)
+        if controllers and controller not in controllers.split(","):
+            continue
+        root, names = (CGROUPS / controller, version_1) if controllers else (CGROUPS, version_2)
+        group = Path(own.lstrip("/"))
+        for folder in (group, *group.parents):
+            paths = [root / folder / name for name in names]
             if paths[0].exists():
-                quota, period = " ".join(path.read_text() for path in paths).split()
-                if quota not in ("max", "-1"):
-                    quotas.append(int(quota) / int(period))
-    return quotas
+                words = " ".join(path.read_text() for path in paths).split()
+                if words[0] not in ("max", "-1"):
+                    yield list(map(int, words))
 
 
 def memory_allowance() -> int:
     """The bytes that the bots of one match may hold. `FARM_MEMORY_MB` sets it."""
-    if megabytes := os.environ.get("FARM_MEMORY_MB"):
+    if megabytes := os.environ.get("FARM_MEMORY_MB", "").strip():
+        if not re.fullmatch("[1-9][0-9]{0,8}", megabytes):
+            raise InputError(f"FARM_MEMORY_MB is {megabytes[:40]!r}; give a whole number of megabytes")
         return int(megabytes) << 20
-    share = int(0.8 * psutil.virtual_memory().total / usable_cores())
-    return min(max(share, 768 << 20), 4 << 30)
+    for_bots = int(0.8 * usable_memory())
+    return min(max(for_bots // usable_cores(), 768 << 20), 4 << 30, for_bots)
 
 
 @contextmanager

@@ -80,9 +80,12 @@ def identity(pid: int) -> str:
 
 def is_alive(process: str) -> bool | None:
     """Whether the process with this identity still runs; None if it is on another machine."""
-    host, pid, created = process.split()[:3]
-    if host != socket.gethostname():
-        return None
+    return is_alive_here(process) if process.split()[0] == socket.gethostname() else None
+
+
+def is_alive_here(process: str) -> bool:
+    """The same for a process that is known to be of this machine, whose name may have changed since."""
+    _, pid, created = process.split()[:3]
     try:
         found = psutil.Process(int(pid))
         return (

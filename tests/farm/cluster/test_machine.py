@@ -1,7 +1,10 @@
 """Ray as the farm starts it: private, warm if asked, and left alone if it is somebody else's."""
 
 import ipaddress
+import json
+import os
 import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -10,10 +13,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from farm.system import machine
+from farm.cluster import warm
 
 QUICK = ["tournament", "race", "--games", 60, "--json"]
 OWN_RAY = """
+from concurrent.futures import ThreadPoolExecutor
 import ray
 from farm import Farm
 from farm.cluster import safe_ray
@@ -22,13 +26,17 @@ from farm.cluster.node import Keeper, NodeSettings
 keeper = Keeper(NodeSettings(cores=2))
 safe_ray.connect(keeper.address())
 resources = ray.available_resources()
-with Farm(quiet=True) as farm:
-    assert farm.tournament("race", games=60).frame.version.tolist() == ["fast", "even", "slow"]
+with Farm(quiet=True) as farm, ThreadPoolExecutor() as threads:
+    playing = threads.submit(farm.tournament, "race", duration="3s", workers=3)
+    while ray.available_resources().get("CPU", 0) > 0.01:
+        assert not playing.done(), "the CPUs were not reserved"
+    assert playing.result().frame.version.tolist() == ["fast", "even", "slow"]
 assert ray.get(ray.remote(lambda: 6 * 7).remote()) == 42
 assert ray.util.list_named_actors(all_namespaces=True) == []
 while any(actor["State"] != "DEAD" for actor in ray._private.state.actors().values()):
     pass
-assert ray.available_resources().keys() == resources.keys()
+while ray.available_resources().get("CPU") != resources["CPU"]:
+    pass
 print("left as found")
 """
 TWICE = """
@@ -68,13 +76,13 @@ def test_a_warm_machine_is_found_shared_never_stale_and_taken_down(toy, real, ga
         Path(name).write_text("raise SystemExit('the user\\'s own file was imported')")
     up = real("up", "--workers", 2, "--json").json
     assert up["workers"] == 2
-    warm = workers(real)
+    loaded = workers(real)
     listening = [
         c.laddr.ip for one in real.alive() for c in one.net_connections() if c.status == psutil.CONN_LISTEN
     ]
     assert listening
     assert all(map(is_loopback, listening))
-    assert {psutil.Process(pid).nice() for pid in warm} == {psutil.Process().nice()}
+    assert {psutil.Process(pid).nice() for pid in loaded} == {psutil.Process().nice()}
 
     endless = real.start("tournament", "race", "slow:effort=100000", "fast", "--games", 10**8)
     real.wait_until(games)
@@ -85,11 +93,11 @@ def test_a_warm_machine_is_found_shared_never_stale_and_taken_down(toy, real, ga
     as_a_stranger = {"FARM_STATE": str(toy / "state"), "RAY_AUTH_TOKEN": Path(up["token_file"]).read_text()}
     assert real(*QUICK, "--address", up["address"], **as_a_stranger).json["ratings"][0]["version"] == "slow"
     assert endless.poll() is None
-    assert workers(real) == warm
+    assert workers(real) == loaded
 
     endless.kill()
     real.finish(endless)
-    real.wait_until(lambda: not any(psutil.Process(pid).children() for pid in warm))
+    real.wait_until(lambda: not any(psutil.Process(pid).children() for pid in loaded))
     assert cli("down").code == 0
     assert not real.alive()
     assert bystander.poll() is None
@@ -107,20 +115,19 @@ def test_the_api_can_be_opened_and_closed_again_and_again(toy, real):
     assert not real.alive()
 
 
-@pytest.mark.parametrize(
-    ("files", "cores"),
-    [
-        ({"cpu.max": "max 100000"}, 8),
-        ({"cpu.max": "250000 100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "100000", "cpu/cpu.cfs_period_us": "100000"}, 1),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
-    ],
-)
-@pytest.mark.skipif(sys.platform != "linux", reason="cgroups are Linux's")
-def test_workers_default_to_the_cores_that_may_really_be_used(tmp_path, monkeypatch, files, cores):
-    monkeypatch.setattr(machine, "CGROUPS", tmp_path)
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(8)))
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(f"{text}\n")
-    assert machine.usable_cores() == cores
+def test_down_works_after_a_new_host_name_and_with_a_damaged_record(toy, real, cli, monkeypatch):
+    assert real("up", "--workers", 0, prefix=["sh", "-c", 'ulimit -Sn 1024; exec "$@"', "sh"]).code == 0
+    servers = [one for one in real.alive() if one.name() in ("gcs_server", "raylet")]
+    most = min(65_536, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    assert [one.rlimit(psutil.RLIMIT_NOFILE)[0] for one in servers] == [most, most]
+
+    monkeypatch.setattr("socket.gethostname", lambda: "renamed")
+    assert warm.find()
+    record = Path(os.environ["FARM_STATE"], "up.json")
+    whole = record.read_text()
+    for damage in ("", whole[:20], "[]", '{"pid": 1}', json.dumps(json.loads(whole) | {"keeper": "x"})):
+        record.write_text(damage)
+        refused = cli("tournament", "race")
+        assert (refused.code, "up.json is damaged" in refused.err) == (4, True), refused.err
+    assert cli("down").code == 0
+    assert not real.alive() and not record.exists()

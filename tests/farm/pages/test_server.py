@@ -3,6 +3,7 @@ import re
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import httpx
@@ -36,11 +37,13 @@ def test_every_linked_page_opens_keeps_text_as_text_runs_nothing_and_writes_noth
     client, sql, no_processes
 ):
     before, waiting, pages = dump(sql), ["/", "/replay/1"], {}
+    root = client.base_url.path.rstrip("/")
     while waiting:
         response = client.get(path := waiting.pop())
         assert response.status_code == 200 and "<img" not in response.text, path
         pages[path] = response.text
-        links = {link.replace("&amp;", "&") for link in re.findall('href="(/[^"]*)"', response.text)}
+        links = {link.replace("&amp;", "&") for link in re.findall(f'href="{root}(/[^"]*)"', response.text)}
+        assert path == "/plotly.js" or not re.search(f'="/(?!{root[1:]}/)', response.text), path
         waiting += links - pages.keys() - set(waiting)
     assert {f"/run/{run}" for run in range(1, 7)} | {"/pool/2", "/source/2"} <= pages.keys()
     assert sum("&lt;img" in text for text in pages.values()) > 5
@@ -67,6 +70,25 @@ def test_a_version_has_its_lineage_its_diff_and_its_faults(client, sql):
 )
 def test_only_loopback_names_are_answered_on_any_port(client, host, status):
     assert client.get("/runs", headers={"Host": host}).status_code == status
+
+
+def test_nothing_is_shown_or_run_without_the_addresss_secret(client, past, no_processes):
+    token = re.search('name="token" value="([^"]+)"', client.get("/replay/1").text)[1]
+    secret = client.base_url.path.strip("/")
+    for start in ("", f"/{secret[:-1]}", "/é", httpx.URL(past.serve(0).url).path.rstrip("/")):
+        for path in ("/", "/source/2", "/plotly.js", "/replay/1"):
+            address = client.base_url.copy_with(path=start + path)
+            for response in (client.get(address), client.post(address, data={"token": token})):
+                assert response.status_code == 403
+                assert "farm serve" in response.text and secret not in response.text
+
+
+def test_the_database_is_one_file_beside_a_server(client, past):
+    past.tournament("race", games=20, workers=0)
+    assert "tournament" in client.get("/run/7").text
+    deadline = time.monotonic() + 60
+    while list(Path().glob("farm.db-*")):  # a summary may still be reading
+        assert time.monotonic() < deadline
 
 
 def test_a_replay_needs_a_post_with_the_token(client):

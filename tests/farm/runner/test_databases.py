@@ -1,6 +1,7 @@
 """The same tests on SQLite and, where FARM_TEST_POSTGRES gives a server's URL, on PostgreSQL."""
 
 import os
+import shutil
 import sqlite3
 import uuid
 from contextlib import closing
@@ -9,11 +10,11 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, func, make_url, select, text
+from sqlalchemy import Engine, create_engine, event, func, make_url, select, text
 
-from db import matches, pieces, runs, schema
+from db import matches, pieces, runs, schema, sqlite_file
 from db.database import Database, NotOurs, StorageError
-from farm import Farm, FarmError, Interrupted
+from farm import Farm, FarmError, InputError, Interrupted
 from farm.runner.recorder import Recorder
 
 SERVER = os.environ.get("FARM_TEST_POSTGRES")
@@ -32,9 +33,9 @@ def server():
 
 
 @pytest.fixture
-def postgres(server):
-    name = f"test_{uuid.uuid4().hex}"
-    server.execute(text(f"create database {name}"))
+def postgres(server, request):
+    name, encoding = f"test_{uuid.uuid4().hex}", getattr(request, "param", "UTF8")
+    server.execute(text(f"create database {name} encoding '{encoding}' locale 'C' template template0"))
     yield make_url(SERVER).set(database=name).render_as_string(hide_password=False)
     server.execute(text(f"drop database {name} with (force)"))
 
@@ -229,3 +230,109 @@ def test_looking_makes_no_database_and_runs_no_stored_code(toy, cli):
         ):
             assert cli(*words.split()).code == 0
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("postgres", ["UTF8", "SQL_ASCII"], indirect=True)
+def test_a_run_fails_with_whatever_its_bot_said(toy, postgres):
+    Path("bot.py").write_text(
+        "def act(view, memory, constants, action):\n    raise ValueError('é\\0\\ud800')\n"
+    )
+    with Farm(postgres, quiet=True) as farm:
+        farm.add("race", "bot.py", name="böt", note="née\0")
+        with pytest.raises(FarmError, match="would mean nothing"):
+            farm.tournament("race", "böt", "even", games=20, workers=0)
+        failed = farm.run(1)
+        assert (failed.state, failed.title) == ("failed", "böt, even")
+        assert "ValueError: é?" in failed.error
+        assert farm.show("race", "böt").note == "née?"
+
+
+@pytest.mark.parametrize("postgres", ["LATIN1"], indirect=True)
+def test_a_new_database_must_be_able_to_hold_any_text(postgres):
+    with pytest.raises(NotOurs, match="encoding LATIN1"):
+        Database(postgres)
+
+
+def test_sqlite_is_never_sent_returning(toy, farm):
+    """SQLite 3.34 has none."""
+    statements = []
+
+    def note(connection, cursor, statement, *_):
+        statements.append(statement)
+
+    assert farm.database  # Alembic, which makes it, asks SQLite what it has
+    event.listen(Engine, "before_cursor_execute", note)
+    farm.tournament("race", games=6, workers=0)
+    event.remove(Engine, "before_cursor_execute", note)
+    assert any(one.startswith("INSERT INTO runs") for one in statements)
+    assert [one for one in statements if "RETURNING" in one] == []
+
+
+def test_a_backup_in_mid_run_is_whole_resumes_and_is_replaced_by_the_next(stored, monkeypatch):
+    def back_up(write):
+        write()
+        stored.backup("early.db")
+        shutil.copy("early.db", "home.db")
+
+    on_write(monkeypatch, 1, back_up)
+    played = stored.tournament("race", games=30000, seed=1, workers=0)
+    assert "30,000 games" in str(stored.backup("home.db"))
+    assert not [*Path().glob("*.db-*"), *Path().glob(".backup*")]
+    with Farm("early.db", quiet=True) as early, Farm("home.db", quiet=True) as home:
+        assert 0 < count(early, schema.matches) == early.run(1).games < 30000
+        assert home.run(1).conclusion == played
+        assert home.results("race").equals(stored.results("race"))
+        with early.database.write() as connection:
+            runs.amend(connection, 1, state="stopped")  # its driver is this process, and so alive
+        assert early.resume(workers=0).ratings == played.ratings
+
+
+def test_a_backup_replaces_nothing_else(toy, farm):
+    with pytest.raises(InputError, match="no database"):
+        farm.backup("none.db")
+    farm.tournament("race", games=6, workers=0)
+    with Farm("other.db", quiet=True) as other:
+        other.tournament("race", games=6, workers=0)
+    Path("unclosed.db-wal").write_text("an old log")
+    Path("link.db").symlink_to("farm.db")
+    before = {path: path.read_bytes() for path in Path().glob("*.*")}
+    for name, cause in {
+        "link.db": "itself",
+        "race.py": "not a farm database",
+        "other.db": "that this database lacks",
+        "unclosed.db": "not closed",
+        "nowhere/a.db": "no folder",
+    }.items():
+        with pytest.raises(InputError, match=cause):
+            farm.backup(name)
+    assert {path: path.read_bytes() for path in Path().glob("*.*")} == before
+
+
+@pytest.mark.parametrize("left", [[], ["wal"], ["wal", "shm"]])
+def test_a_read_only_database_is_read_and_left_as_it_is(toy, farm, cli, monkeypatch, left):
+    Path("disk").mkdir()
+    with farm.database.kept_open():
+        farm.tournament("race", "slow", "fast", games=20, workers=0)
+        for suffix in left:
+            shutil.copy(f"farm.db-{suffix}", "disk")
+        shutil.copy("farm.db", "disk")
+    if not left:
+        shutil.copy("farm.db", "disk")
+    monkeypatch.setattr(sqlite_file, "is_read_only", lambda path: path.parent.name == "disk")
+    before = {path.name: path.read_bytes() for path in Path("disk").glob("*[!m]")}
+    for words in (
+        "runs 1",
+        "versions race",
+        "show race even",
+        "diff race slow runner.py:pace=1",
+        "export race even out",
+        "matches race fast",
+        "report",
+        "backup copy.db",
+    ):
+        outcome = cli(*words.split(), "--db", "disk/farm.db")
+        assert outcome.code == 0, outcome.err
+    assert cli("ratings", "race", "--db", "disk/farm.db", "--json").json["games"] == 20
+    refused = cli("tournament", "race", "--workers", 0, "--db", "disk/farm.db")
+    assert (refused.code, "read-only" in refused.err) == (2, True)
+    assert {path.name: path.read_bytes() for path in Path("disk").glob("*[!m]")} == before

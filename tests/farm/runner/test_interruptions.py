@@ -57,7 +57,7 @@ def test_a_run_killed_at_random_moments_ends_as_an_uninterrupted_one(toy, real, 
     assert not real.alive()
 
 
-@pytest.mark.parametrize("how", ["ctrl-c", "stop"])
+@pytest.mark.parametrize("how", ["ctrl-c", "stop", "sigterm"])
 def test_a_stopped_run_keeps_what_is_finished_and_says_how_to_resume(toy, real, cli, games, how):
     driver = real.start(*ENDLESS)
     real.wait_until(games)
@@ -66,10 +66,16 @@ def test_a_stopped_run_keeps_what_is_finished_and_says_how_to_resume(toy, real, 
     assert cli("runs", "--json").json["runs"][0]["state"] == "running"
     if how == "stop":
         assert "farm resume 1" in cli("stop", 1).out
+    elif how == "sigterm":
+        with closing(sqlite3.connect("farm.db", timeout=60)) as other:
+            other.execute("begin immediate")
+            driver.terminate()
+            time.sleep(4)  # longer than Ray's own handler would wait before it aborted
     else:
         os.killpg(driver.pid, signal.SIGINT)
     stopped = real.finish(driver)
     assert (stopped.code, stopped.out) == (130, "")
+    assert "SIGTERM" not in stopped.err and not Path("farm.db-wal").exists()
     assert stopped.err.endswith(f"Stopped after {games():,} games, which are kept. To go on: farm resume 1\n")
     assert not real.alive()
     assert "fast" in cli("runs", 1).out

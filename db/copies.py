@@ -1,0 +1,96 @@
+"""Copies of a database at one moment: a backup, or one to work on so that the original stays as it is."""
+
+import os
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, Table, insert, select
+
+from db import schema, sqlite_file
+from db.database import MEMORY, Database, NotOurs, StorageError
+
+ROWS_A_READ = 10_000
+BLOBS_A_READ = 10  # a file or a log may be many megabytes
+
+
+@contextmanager
+def snapshot(path: Path) -> Iterator[Connection]:
+    """Someone else's SQLite database, migrated if it is from an older release."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        try:
+            with closing(sqlite_file.connect_to_read(path)) as source:
+                sqlite_file.copy(source, copy)
+            with closing(Database(copy)) as database, database.read() as connection:
+                yield connection
+        except (sqlite3.Error, StorageError) as error:
+            raise NotOurs(str(error).replace(f"{copy}: ", "").replace(str(copy), "it")) from None
+
+
+def without_matches(database: Database) -> Database:
+    """Its games and versions, in memory: for a look at a read-only database that stores versions on the way."""
+    copy = Database(MEMORY)
+    _copy_rows(database, copy, [schema.code, schema.files, schema.pools, schema.versions, schema.names])
+    return copy
+
+
+def back_up(database: Database, target: Path) -> int:
+    """Writes one SQLite file, whole or not at all, and returns its number of matches. It holds up no run."""
+    target = target.resolve()
+    if target.exists() and database.file and target.samefile(database.file):
+        raise NotOurs(f"{target} is the database itself; name another file")
+    with tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as folder:
+        made = Path(folder, target.name)
+        try:
+            _copy(database, made)
+            runs = _runs(Database(made))
+        except (sqlite3.Error, StorageError) as error:
+            raise StorageError(f"{target} was not written: {str(error).replace(f'{made}: ', '')}") from None
+        _check_replaceable(target, runs)
+        with made.open("rb") as file:
+            os.fsync(file.fileno())
+        made.replace(target)
+    return sum(runs.values())
+
+
+def _copy(database: Database, target: Path) -> None:
+    if database.file:
+        with closing(sqlite_file.connect(database.file)) as source:
+            sqlite_file.copy(source, target)
+        target.chmod(database.file.stat().st_mode & 0o777 | 0o200)
+    else:
+        _copy_rows(database, Database(target), schema.metadata.sorted_tables)
+        target.chmod(0o600)  # a server's database is behind a password
+
+
+def _copy_rows(source: Database, target: Database, tables: Iterable[Table]) -> None:
+    with source.read() as reading, target.write() as writing:
+        for table in tables:
+            count = BLOBS_A_READ if "content" in table.c else ROWS_A_READ
+            for rows in (
+                reading.execute(select(table).execution_options(yield_per=count)).mappings().partitions()
+            ):
+                writing.execute(insert(table), list(map(dict, rows)))
+
+
+def _runs(database: Database) -> dict[tuple, int]:
+    """The games of each run, by what tells it from a run of any other database."""
+    with database.read() as connection:
+        rows = connection.execute(select(*schema.runs.c["id", "seed", "started", "games"]))
+        return {(run.id, run.seed, run.started): run.games for run in rows}
+
+
+def _check_replaceable(target: Path, runs: dict[tuple, int]) -> None:
+    """Only an earlier backup is replaced. A log left beside it would be applied to the new file, and spoil it."""
+    if target.exists():
+        try:
+            earlier = _runs(Database(target))
+        except StorageError:
+            raise NotOurs(f"{target} exists, and is not a farm database; name another file") from None
+        if any(games > runs.get(run, -1) for run, games in earlier.items()):
+            raise NotOurs(f"{target} has runs or games that this database lacks; name another file")
+    if (log := sqlite_file.log_of(target)).exists():
+        raise NotOurs(f"{log} exists, so {target.name} is in use or was not closed; name another file")
