@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks._spsa import BATCH, spsa_path
 from farm.stats.estimates import ELO
-from farm.stats.tuning import Batch, Space, Tuner, run_ahead
+from farm.stats.tuning import Space, Trials, Tuner, run_ahead
 
 FAMILIES = ("separable", "correlated", "sparse", "skewed")
 
@@ -57,7 +58,7 @@ def farm_tuner(kind: type[Tuner], problem: Problem, games: int, stay: int = 1) -
     zeros, no = np.zeros(problem.constants), np.zeros(problem.constants, bool)
     tuner = kind(Space(zeros, zeros - 1, zeros + 1, no, no), games // 2, problem.seed, stay)
 
-    def finish(batch: Batch) -> None:
+    def finish(batch: Trials) -> None:
         chances = problem.chance(*batch.points.swapaxes(0, 1))[batch.trial_of(np.arange(batch.rounds))]
         tuner.receive(batch, (problem.rng.random((batch.rounds, 2)) < chances[:, None]).mean(axis=1))
 
@@ -66,17 +67,12 @@ def farm_tuner(kind: type[Tuner], problem: Problem, games: int, stay: int = 1) -
 
 
 def fixed_spsa(problem: Problem, games: int, c: float = 0.3, r: float = 0.004) -> np.ndarray:
-    """Fishtest's SPSA at the best single setting, in batches of 16 pairs and with no lag."""
-    x, pairs = np.zeros(problem.constants), games // 2
-    for k in range(1, pairs + 1, 16):
-        c_k = c * (pairs / k) ** 0.101
-        r_k = r * (c / c_k) ** 2 * (1.1 * pairs / (0.1 * pairs + k)) ** 0.602
-        signs = problem.rng.integers(2, size=len(x)) * 2 - 1
-        wins = problem.rng.binomial(
-            32, problem.chance(np.clip(x + c_k * signs, -1, 1), np.clip(x - c_k * signs, -1, 1))
-        )
-        x = np.clip(x + r_k * c_k * (2 * wins - 32) * signs, -1, 1)
-    return x
+    """Fishtest's SPSA at the best single setting."""
+
+    def lead(first: np.ndarray, second: np.ndarray) -> float:
+        return 2 * float(problem.rng.binomial(BATCH, problem.chance(first, second))) - BATCH
+
+    return spsa_path(lead, np.zeros(problem.constants), games, c, r, problem.rng)[-1]
 
 
 def games_for(regret: float, ours: dict[int, float]) -> tuple[float, str]:

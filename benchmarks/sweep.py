@@ -8,7 +8,7 @@ from benchmarks import Row
 from benchmarks._hills import games_for
 from farm.stats.estimates import ELO
 from farm.stats.halving import Halving, Step
-from farm.stats.tuning import LAG, run_ahead
+from farm.stats.tuning import run_ahead
 
 CANDIDATES = 16
 FIRST_PROBLEM = 1_000_000  # settings were chosen on problems numbered from 0
@@ -43,7 +43,7 @@ def our_regret(family: str, games: int, problem: int) -> float:
         points, _ = step.deal(np.arange(step.rounds))
         halving.receive(points, rng.binomial(2, chance(true[points])) / 2)
 
-    run_ahead(halving.steps(), finish, LAG)
+    run_ahead(halving.steps(), finish, halving.lag)
     return float(true.max() - true[halving.fit().scores.argmax()])
 
 

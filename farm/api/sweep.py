@@ -39,8 +39,6 @@ def sweep(
     if not challengers:
         raise InputError(f"those are the values that {plan.start.name} has already; list others to try")
     least = points * FEWEST_ROUNDS_A_POINT * plan.games_a_round
-    searching, fields = plan.divide(max(TOURNAMENTS, points * TOURNAMENTS_A_POINT), least, what)
-    rounds = math.ceil(searching / plan.games_a_round)
-    return plan.setup.run(
-        Sweep(**fields, constants=list(values), values=list(values.values()), rounds=rounds)
-    )
+    division = plan.divide(max(TOURNAMENTS, points * TOURNAMENTS_A_POINT), least, what)
+    rounds = math.ceil(division.searching / plan.games_a_round)
+    return plan.run(Sweep, division, constants=list(values), values=list(values.values()), rounds=rounds)

@@ -3,7 +3,6 @@
 import math
 import os
 import time
-from dataclasses import asdict
 from typing import Unpack
 
 import numpy as np
@@ -47,17 +46,17 @@ def tune(
         if text is not None or name not in by_name:
             by_name[name] = tuning_range(plan.start, name, text)
     plan.check_free(by_name)
-    chosen = list(map(asdict, by_name.values() or _tunable(plan)))
+    chosen = list(by_name.values()) or _tunable(plan)
     what = f"{len(chosen):,} constant{'s' * (len(chosen) > 1)}"
     if len(chosen) > MOST_CONSTANTS:
         raise InputError(f"{what} are too many to tune at once; name up to {MOST_CONSTANTS}")
     fewest, stay = max(FEWEST_DUELS, FEWEST_DUELS_A_CONSTANT * len(chosen)), _stay(plan)
     if plan.setup.budget and stay > 1:
         plan.setup.budget *= 1 - BUILDING_SHARE
-    searching, fields = plan.divide(max(TOURNAMENTS, len(chosen)), fewest * plan.games_a_duel, what)
-    duels = math.ceil(searching / plan.games_a_duel)
+    division = plan.divide(max(TOURNAMENTS, len(chosen)), fewest * plan.games_a_duel, what)
+    duels = math.ceil(division.searching / plan.games_a_duel)
     stay = max(1, min(stay, duels // (2 * fewest)))  # too few points would tell nothing, however cheaply
-    return plan.setup.run(Tune(**fields, ranges=chosen, duels=duels, tuner=method, margin=margin, stay=stay))
+    return plan.run(Tune, division, ranges=chosen, duels=duels, tuner=method, margin=margin, stay=stay)
 
 
 def _tunable(plan: Plan) -> list[Range]:

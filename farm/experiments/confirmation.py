@@ -25,6 +25,7 @@ from sim.constants import Value
 if TYPE_CHECKING:
     from farm.catalogue.catalogue import Catalogue
 
+EDITION = 2  # of new runs
 LOOKS = 50  # at a confirmation in progress, for the display alone
 MOST_IN_A_LOOK = 5000  # duels
 OFF_THE_SCALE = elo_of(1) - 1  # a perfect score has no Elo, and is stored as the highest there is
@@ -63,6 +64,14 @@ class Confirmed(Conclusion):
     objection: str = ""  # why nothing can be claimed
     kept_as: list[str] = field(default_factory=list)
 
+    @property
+    def is_weaker(self) -> bool:
+        return self.high is not None and self.high < 0
+
+    @property
+    def shows_a_difference(self) -> bool:
+        return self.finished and (self.keep or self.is_weaker)
+
     def findings(self) -> list[Block]:
         """What the search saw."""
         raise NotImplementedError
@@ -90,9 +99,8 @@ class Confirmed(Conclusion):
         if self.kept_as:
             lines.append(f"Kept as {' and '.join(self.kept_as)}.")
         elif self.finished and not (self.keep or self.objection):
-            weaker = self.high is not None and self.high < 0
             lines.append(
-                "It is weaker." if weaker else "No gain was shown; more --games may show a small one."
+                "It is weaker." if self.is_weaker else "No gain was shown; more --games may show a small one."
             )
         return [*self.findings(), "\n".join(lines)]
 
@@ -108,6 +116,7 @@ class Search(Experiment[C]):
     confirmation_duels: int
     name: str | None = None  # for the winner, if it is confirmed
     label: str | None = None  # moved to it
+    edition: int = 1  # of the search. A run of release 0.1.0 names none, and resumes as it began.
 
     def __post_init__(self) -> None:
         self._winner: Version | None = None

@@ -177,7 +177,7 @@ class Sweep(Search[Swept]):
             for (point, score), count in Counter(outcomes).items():
                 self._counts[point][score] += count
 
-        run_ahead(launched(), finish, LAG)
+        run_ahead(launched(), finish, self._halving.lag if self.edition > 1 else LAG)
         if rounds := self._baseline_rounds:
             session.launch(
                 rounds, partial(deal, Step(np.array([len(versions) - 1]), np.zeros(1, int), rounds))

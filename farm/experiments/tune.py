@@ -1,7 +1,8 @@
 """Many constants at once: a tuner proposes batches of trials, and the winner is confirmed."""
 
+import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -15,17 +16,27 @@ from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell
 from farm.output.result import Block, TextTable
 from farm.stats.duel import Duel
+from farm.stats.first_duel import FirstDuel
+from farm.stats.margins import Margins, Misleading
 from farm.stats.spsa import Spsa
-from farm.stats.tuning import Batch, Margins, Space, Tuner, run_ahead
+from farm.stats.tuning import Space, Trials, Tuner, run_ahead
 from sim.constants import Value
 from sim.results import Status
 
 TUNERS: dict[str, type[Tuner]] = {"duel": Duel, "spsa": Spsa}
+FIRST_TUNERS = TUNERS | {"duel": FirstDuel}
 CONVINCING_ODDS = 20  # a constant that does nothing reaches these in at most one run of twenty
 NEAR_A_BOUND = 0.96  # as a position: within a fiftieth of the range, since an average never quite arrives
 LONGEST_HISTORY = 100
 SHOWN_LIVE = 12
+LIKELIEST = 3
+MISLED = 0.95  # the chance from which it is said that points misled
 ROUT = np.finfo(float).max
+
+
+def space_of(ranges: Sequence[Range]) -> Space:
+    parts = ("start", "low", "high", "log", "whole")
+    return Space(*(np.array([getattr(one, part) for one in ranges]) for part in parts))
 
 
 @dataclass(frozen=True)
@@ -47,10 +58,12 @@ class Tuning(Confirmed):
     margin: bool
     constants: list[Tuned]  # those that mattered first
     history_games: list[int]
+    misled: list[str] = field(default_factory=list)  # constants on which points and wins disagreed
 
     def findings(self) -> list[Block]:
-        mattered = [one.name for one in self.constants if one.mattered]
-        lines = [f"Mattered: {', '.join(mattered)}." if mattered else "No constant had a clear effect."]
+        lines = [self._effects()]
+        if self.misled:
+            lines.append(f"Points and wins disagreed on {', '.join(self.misled)}, so wins decided.")
         if bounded := [f"{one.name} ({one.bound})" for one in self.constants if one.bound]:
             lines.append(f"Ended at a bound: {', '.join(bounded)}.")
         if cramped := [one.name for one in self.constants if one.bound and one.mattered]:
@@ -62,6 +75,15 @@ class Tuning(Confirmed):
 
     def records(self) -> Sequence[Tuned]:
         return self.constants
+
+    def _effects(self) -> str:
+        if mattered := [one.name for one in self.constants if one.mattered]:
+            return f"Mattered: {', '.join(mattered)}."
+        if not self.shows_a_difference:
+            return "No constant had a clear effect."
+        likeliest = [one.name for one in self.constants if one.name in self.changed][:LIKELIEST]
+        line = "The changes matter together, but the search was too short to tell which of them do."
+        return f"{line} Likeliest: {', '.join(likeliest)}." if self.keep else line
 
     def _table(self, constants: list[Tuned]) -> TextTable:
         rows = [
@@ -86,7 +108,7 @@ class Tune(Search[Tuning]):
     kind = "tune"
     conclusion = Tuning
 
-    ranges: list[dict]  # the fields of each `Range`
+    ranges: list[Range]
     duels: int  # for the search
     tuner: str = "duel"
     margin: bool = True
@@ -94,14 +116,9 @@ class Tune(Search[Tuning]):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._ranges = [Range(**one) for one in self.ranges]
-        self._space = Space(
-            *(
-                np.array([one[part] for one in self.ranges])
-                for part in ("start", "low", "high", "log", "whole")
-            )
-        )
+        self._space = space_of(self.ranges)
         self._tuner = self._new_tuner(0)
+        self._misleading = Misleading(self._space)
         self._history = [(0, self._space.start)]
 
     def announce(self) -> str:
@@ -113,21 +130,23 @@ class Tune(Search[Tuning]):
         span, opponents = rounds_a_duel(self.against), max(1, len(self.against))
         margins = Margins(opponents)
 
-        def deal(batch: Batch, sides: list[Version], first: int, numbers: np.ndarray) -> Rounds:
+        def deal(batch: Trials, sides: list[Version], first: int, numbers: np.ndarray) -> Rounds:
             trials = batch.trial_of(numbers // span)
             return deal_duels(session.dealer, sides, self.against, trials, first + numbers, Purpose.SELECTION)
 
-        def launched() -> Iterator[Batch]:
+        def launched() -> Iterator[Trials]:
             for batch in tuner.batches():
                 first = (tuner.proposed - batch.rounds) * span
                 session.launch(batch.rounds * span, partial(deal, batch, self._sides(batch), first))
                 yield batch
 
-        def finish(batch: Batch) -> None:
+        def finish(batch: Trials) -> None:
             played = session.take(batch.rounds * span)
-            scores, leads = self._outcomes(played)
+            results, leads = self._outcomes(played)
             met = (tuner.received + np.arange(batch.rounds)) % opponents
-            tuner.receive(batch, margins.scores(scores, leads, met) if self.margin else scores)
+            scores = margins.scores(results, leads, met) if self.margin else results
+            corrections = self._misleading.corrections(batch, results, scores) if self.edition > 1 else None
+            tuner.receive(batch, scores, corrections)
             games = self._history[-1][0] + played.rounds.matches
             self._history.append((games, self._space.values(tuner.best())))
 
@@ -149,8 +168,8 @@ class Tune(Search[Tuning]):
             np.transpose(values).tolist(),
         )
         constants = []
-        for index in np.lexsort((-shares, ~mattered)).tolist():
-            name, position = self._ranges[index].name, positions[index]
+        for index in np.argsort(-shares, kind="stable").tolist():
+            name, position = self.ranges[index].name, positions[index]
             ended = abs(position) >= NEAR_A_BOUND and self.start.declared[name].kind is not bool
             constants.append(
                 Tuned(
@@ -165,24 +184,36 @@ class Tune(Search[Tuning]):
                     [float(f"{value:.5g}") for value in paths[index]],
                 )
             )
-        return Tuning(
-            **confirmed, method=self.tuner, margin=self.margin, constants=constants, history_games=list(games)
+        misled = self._misleading.chances() >= MISLED
+        tuning = Tuning(
+            **confirmed,
+            method=self.tuner,
+            margin=self.margin,
+            constants=constants,
+            history_games=list(games),
+            misled=[one.name for one in itertools.compress(self.ranges, misled)],
         )
+        if tuning.shows_a_difference and len(tuning.changed) == 1:  # the confirmation has tested it alone
+            constants = [
+                replace(one, mattered=one.mattered or one.name in tuning.changed) for one in constants
+            ]
+        return replace(tuning, constants=sorted(constants, key=lambda one: not one.mattered))
 
     def _new_tuner(self, seed: int) -> Tuner:
-        return TUNERS[self.tuner](self._space, self.duels, seed % 2**64, self.stay)
+        tuners = TUNERS if self.edition > 1 else FIRST_TUNERS
+        return tuners[self.tuner](self._space, self.duels, seed % 2**64, self.stay)
 
     def _typed(self, values: np.ndarray) -> dict[str, Value]:
         declared = self.start.declared
         return {
             one.name: declared[one.name].kind(one.tidy(value))
-            for one, value in zip(self._ranges, values.tolist(), strict=True)
+            for one, value in zip(self.ranges, values.tolist(), strict=True)
         }
 
-    def _sides(self, batch: Batch) -> list[Version]:
+    def _sides(self, batch: Trials) -> list[Version]:
         """Each trial's two points. A constant has just two values in a batch, so each is checked once."""
         lower, upper = (self.start.but(self._typed(end), trial=True) for end in batch.ends)
-        trial, names = lower if lower.trial else upper, [one.name for one in self._ranges]
+        trial, names = lower if lower.trial else upper, [one.name for one in self.ranges]
         ends = np.array([[end.constants[name] for name in names] for end in (lower, upper)], object)
         points = replace(batch, ends=ends).points.reshape(-1, len(names)).tolist()
         constants = ({**trial.constants, **dict(zip(names, point, strict=True))} for point in points)

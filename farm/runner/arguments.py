@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from sqlalchemy import Connection
 
@@ -38,6 +38,8 @@ def save(connection: Connection, experiment: Experiment) -> dict[str, Any]:
             return {"version_id": ids[value], "name": value.name}
         if isinstance(value, Pool):
             return {"pool_id": store.save_pool(connection, value)}
+        if dataclasses.is_dataclass(value):
+            return encode(vars(value))
         if isinstance(value, dict):
             return {key: encode(item) for key, item in value.items()}
         return [encode(item) for item in value] if isinstance(value, list | tuple) else value
@@ -57,4 +59,14 @@ def load(connection: Connection, kind: str, game: str, stored: dict[str, Any]) -
             return {key: decode(item) for key, item in value.items()}
         return [decode(item) for item in value] if isinstance(value, list) else value
 
-    return experiment_class(kind)(**decode(stored))
+    experiment = experiment_class(kind)
+    types = {part.name: part.type for part in dataclasses.fields(experiment)}
+    return experiment(**{name: _as_records(types[name], value) for name, value in decode(stored).items()})
+
+
+def _as_records(kind: Any, value: Any) -> Any:
+    """A record is stored as a plain dictionary, so only its field's type tells what it was."""
+    if get_origin(kind) is list and isinstance(value, list):
+        return [_as_records(get_args(kind)[0], item) for item in value]
+    is_record = isinstance(kind, type) and dataclasses.is_dataclass(kind)
+    return kind(**value) if is_record and isinstance(value, dict) else value

@@ -1,11 +1,13 @@
 """What `sweep` and `tune` check and settle before anything is played: opponents, names and the budget."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import cast
 
 from farm.catalogue.catalogue import Spec
 from farm.errors import InputError, argument, unknown
+from farm.experiments.confirmation import EDITION, C, Search
 from farm.experiments.matchup import rounds_a_duel
 from farm.model.games import Pool
 from farm.model.rounds import Dealer
@@ -26,6 +28,13 @@ class SearchSettings(Settings, total=False):
     label: str | None  # moved to it
     confirm_preset: str | None
     confirm_games: int | None
+
+
+@dataclass(frozen=True)
+class Division:
+    games: int  # in all
+    searching: float  # games
+    confirmation_duels: int
 
 
 class Plan:
@@ -54,8 +63,8 @@ class Plan:
         for name in sorted(self.fixed_by_preset.intersection(names)):
             raise InputError(f"a preset sets {name} for every seat, so it cannot vary; leave one of them out")
 
-    def divide(self, tournaments: float, least: float, what: str) -> tuple[float, dict[str, Any]]:
-        """The games for the search, which needs `least`, and the fields of a `Search`.
+    def divide(self, tournaments: float, least: float, what: str) -> Division:
+        """Shares the budget between the search, which needs `least` games, and the confirmation.
 
         The default budget is that of so many `tournaments`, which follows what the game's matches cost.
         """
@@ -79,17 +88,23 @@ class Plan:
         duels = math.ceil(
             (confirming or max(fewest, min(self._reserve(games), games - least))) / self.games_a_duel
         )
-        fields = {
-            "pool": self.setup.pool,
-            "games": games,
-            "start": self.start,
-            "against": self.against,
-            "confirmation_pool": self._confirmation_pool,
-            "confirmation_duels": duels,
-            "name": self.settings.get("keep"),
-            "label": self.settings.get("label"),
-        }
-        return games - duels * self.games_a_duel, fields
+        return Division(games, games - duels * self.games_a_duel, duels)
+
+    def run(self, kind: Callable[..., Search[C]], division: Division, **own: object) -> C:
+        """Plays a sweep or a tuning. `own` are the arguments that only its kind has."""
+        search = kind(
+            pool=self.setup.pool,
+            games=division.games,
+            start=self.start,
+            against=self.against,
+            confirmation_pool=self._confirmation_pool,
+            confirmation_duels=division.confirmation_duels,
+            name=self.settings.get("keep"),
+            label=self.settings.get("label"),
+            edition=EDITION,
+            **own,
+        )
+        return self.setup.run(search)
 
     def _pool_to_confirm(self) -> Pool:
         """Under its own preset, with the options that the preset leaves alone."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farm.stats.surface import Fit, Surface
-from farm.stats.tuning import SMALLEST_BATCH
+from farm.stats.tuning import LAG, LONG_LAG, SMALLEST_BATCH, usual_batch
 
 STEPS_A_HALVING = 16
 OPTIMISM = 1.5  # standard deviations
@@ -44,13 +44,15 @@ class Halving:
         self._players = np.flatnonzero(np.arange(size) != known)
         self._halvings = max(1.0, math.log2(len(self._players)))
         self._received = 0
+        self._usual = max(SMALLEST_BATCH, int(budget / self._halvings / STEPS_A_HALVING))
+        in_flight = LONG_LAG * usual_batch(budget)  # as many rounds as a tuner has
+        self.lag = max(LAG, round(in_flight / self._usual))
 
     def steps(self) -> Iterator[Step]:
-        usual = max(SMALLEST_BATCH, int(self.budget / self._halvings / STEPS_A_HALVING))
         while left := self.budget - int(self._launched.sum()):
             points = self._survivors()
             step = Step(
-                points, self._launched[points], min(left, math.ceil(usual / len(points)) * len(points))
+                points, self._launched[points], min(left, math.ceil(self._usual / len(points)) * len(points))
             )
             self._launched[points] += (step.rounds + np.arange(len(points))[::-1]) // len(points)
             yield step

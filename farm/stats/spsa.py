@@ -5,15 +5,23 @@ The schedule is Fishtest's. It assumes no shape for the response, which makes it
 
 import numpy as np
 
+from farm.stats.contrasts import Heard
 from farm.stats.tuning import Space, Tuner
 
-BATCHES = 150
+BATCHES = 150  # its steps are short, so it needs many
 AVERAGED = 2 / 3  # the later part of the run
 # Fishtest's exponents and its delay.
 REACH_DECAY, GAIN_DECAY, DELAY = 0.101, 0.602, 0.1
 USUAL_BUDGET, USUAL_CONSTANTS = 5000, 8  # rounds
 LAST_REACH = 0.32
 LAST_GAIN = 0.0018
+# How far a trial may lie from the centre. With many constants far off at once it is another bot, whose best
+# values are not ours, so the distance over all of them is limited as well as that of each.
+WIDEST, NARROWEST, FARTHEST = 0.55, 0.2, 2.15
+
+
+def widest(constants: int) -> float:
+    return min(WIDEST, max(NARROWEST, FARTHEST / constants**0.5))
 
 
 class Spsa(Tuner):
@@ -21,6 +29,7 @@ class Spsa(Tuner):
         super().__init__(space, budget, seed, stay)
         self._position = self.origin
         self._sum, self._weight = np.zeros(len(space)), 0.0
+        self._widest = widest(len(space))
         length, breadth = budget / USUAL_BUDGET, len(space) / USUAL_CONSTANTS
         self._last_reach = min(self._widest, LAST_REACH * length ** (-1 / 8) * breadth ** (1 / 4))
         self._last_gain = LAST_GAIN * length**-0.6 * min(breadth, 2) ** 0.75
@@ -35,12 +44,14 @@ class Spsa(Tuner):
         reach = min(self._widest, self._last_reach * (self.budget / (self.proposed + 1)) ** REACH_DECAY)
         return np.maximum(-1, self._position - reach), np.minimum(1, self._position + reach)
 
-    def _learn(self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray) -> None:
-        super()._learn(ends, signs, trials, scores)
+    def _learn(self, heard: Heard) -> None:
+        super()._learn(heard)
+        ends, scores = heard.ends, heard.scores
         reach = np.maximum((ends[1] - ends[0]) / 2, self._last_reach)
         done = self.received / self.budget
         gain = self._last_gain * ((1 + DELAY) / (DELAY + done)) ** GAIN_DECAY
-        step = gain * (np.bincount(trials, scores - 0.5, len(signs)) @ signs) / reach
+        leads = np.bincount(heard.trials, scores - 0.5, len(heard.signs)) @ heard.signs
+        step = gain * (leads + heard.corrections) / reach
         # The batches in flight were aimed before this step, and will each push the same way again.
         limit = reach / self.lag
         self._position = np.clip(self._position + np.clip(step, -limit, limit), -1, 1)

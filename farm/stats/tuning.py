@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from farm.stats.contrasts import Heard
 from farm.stats.responses import Responses
 
 # Rounds in flight keep workers busy while a result is awaited and digested. Their number must not depend on
@@ -19,15 +20,19 @@ from farm.stats.responses import Responses
 LAG, LONG_LAG = 4, 7  # batches
 LONG_BUDGET = 2000  # rounds; a shorter tuning could not fill 32 workers anyway, and needs its results sooner
 SMALLEST_BATCH = 32  # rounds
+# A longer run keeps an eighth of itself in flight, up to some 2,000 games, and later a share of its past.
+USUAL_BATCHES, USUAL_BATCH = 56, 140
+GROWTH, LONG_GROWTH, LONG_RUN = 0.025, 0.05, 20_000
 FEWEST_BATCHES = 16  # a small budget gets smaller batches, since a tuner needs several steps
 FEWEST_TRIALS = 4  # in a batch
 USUAL_STAY = 8  # rounds; each trial is two stored points, which are large when the constants are many
 COMMON_DESIGN = 16  # trials in a batch, unless there are more constants than that
-# How far a trial may lie from the tuner's centre. With many constants far off at once it is another bot,
-# whose best values are not ours, so the distance over all of them is limited as well as that of each.
-WIDEST, NARROWEST, FARTHEST = 0.55, 0.2, 2.15
 
 T = TypeVar("T")
+
+
+def usual_batch(budget: int) -> int:
+    return min(USUAL_BATCH, budget // USUAL_BATCHES)
 
 
 def run_ahead(steps: Iterable[T], finish: Callable[[T], None], lag: int) -> None:
@@ -81,7 +86,7 @@ class Space:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Trials:
     """Trials. In each, one side plays one of two values of every constant and the other side the other."""
 
     ends: np.ndarray  # the lower values, and the upper values
@@ -108,7 +113,7 @@ class Tuner(ABC):
         self.origin = space.positions(space.start)
         self.responses = Responses(self.origin)  # tells which constants matter, whether or not it steers
         self.proposed = self.received = 0
-        self._widest = min(WIDEST, max(NARROWEST, FARTHEST / len(space) ** 0.5))
+        self._in_flight: deque[Trials] = deque()
         self._design = max(COMMON_DESIGN, 1 << (len(space) - 1).bit_length())
         self._unused = np.zeros((0, len(space)))
 
@@ -120,35 +125,46 @@ class Tuner(ABC):
     def _bracket(self) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper positions to try next."""
 
-    @abstractmethod
     def _wanted(self) -> int:
-        """The rounds that it would like in the next batch."""
+        """The rounds that it would like in the next batch. Small ones steer better; a long run needs less."""
+        growth = GROWTH if self.proposed < LONG_RUN else LONG_GROWTH
+        return max(usual_batch(self.budget), int(growth * self.proposed))
 
-    def _learn(self, ends: np.ndarray, signs: np.ndarray, trials: np.ndarray, scores: np.ndarray) -> None:
-        """`ends` are positions; `trials` and `scores` have an entry for each round that counts."""
-        self.responses.learn(ends, signs, trials, scores, confusion=1 - len(signs) / self._design)
+    def _learn(self, heard: Heard) -> None:
+        self.responses.learn(heard)
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Trials]:
         """Proposals until the budget is spent. Each reflects what has been received when it is drawn."""
         while self.proposed < self.budget:
             yield self._propose()
 
-    def _propose(self) -> Batch:
+    def _propose(self) -> Trials:
         smallest = max(min(SMALLEST_BATCH, self.budget // FEWEST_BATCHES), FEWEST_TRIALS * self.stay)
         rounds = min(self.budget - self.proposed, max(smallest, self._wanted()))
         ends = self.space.playable(*self._bracket(), self.rng.random(len(self.space)))
         self.proposed += rounds
         trials = min(self._design, max(COMMON_DESIGN, rounds // USUAL_STAY), max(1, rounds // self.stay))
-        return Batch(ends, self._signs(trials), rounds)
+        self._in_flight.append(Trials(ends, self._signs(trials), rounds))
+        return self._in_flight[-1]
 
-    def receive(self, batch: Batch, scores: np.ndarray) -> None:
-        """The first side's score, from 0 to 1, in each round; NaN for a round that counts for nothing."""
-        counted = np.flatnonzero(~np.isnan(scores))
+    def receive(self, batch: Trials, scores: np.ndarray, corrections: np.ndarray | None = None) -> None:
+        """The oldest batch in flight, with the first side's score in each round; NaN if it counts for nothing.
+
+        `corrections` are those of `Misleading`, for scores that have margins blended in.
+        """
+        self._in_flight.popleft()
         self.received += batch.rounds
+        counted = np.flatnonzero(~np.isnan(scores))
         if len(counted):
-            self._learn(
-                self.space.positions(batch.ends), batch.signs, batch.trial_of(counted), scores[counted]
+            heard = Heard(
+                self.space.positions(batch.ends),
+                batch.signs,
+                batch.trial_of(counted),
+                scores[counted],
+                np.zeros(len(self.space)) if corrections is None else corrections,
+                confusion=1 - len(batch.signs) / self._design,
             )
+            self._learn(heard)
 
     def _signs(self, trials: int) -> np.ndarray:
         """Rows of a shuffled Hadamard matrix: over all of them, no constant is confused with another."""
@@ -158,36 +174,3 @@ class Tuner(ABC):
             self._unused = np.where(odd == self.rng.integers(2, size=len(self.space)), 1.0, -1.0)
         signs, self._unused = self._unused[:trials], self._unused[trials:]
         return signs
-
-
-class Margins:
-    """Blends score margins into round scores, which then have less noise than wins and losses.
-
-    A margin counts by its rank in its batch, so a rout cannot swamp the rest. Ranks are scaled by how well
-    they have predicted the results against that opponent. That keeps the tuner's figures in Elo, and gives no
-    credit for beating a hopeless opponent by more.
-    """
-
-    MEMORY = 0.9  # per batch: margins shrink as the two sides draw together
-    SHARE = 0.6  # of the blend: it removes 84% of the noise that margins can, and the results keep a say
-
-    def __init__(self, opponents: int = 1) -> None:
-        self._sums = np.zeros((opponents, 2))
-
-    def scores(self, results: np.ndarray, margins: np.ndarray, opponents: np.ndarray | int = 0) -> np.ndarray:
-        scores = results.copy()
-        self._sums *= self.MEMORY
-        for opponent, sums in enumerate(self._sums):
-            rounds = ~np.isnan(results) & (opponents == opponent)
-            ranks, leads = _signed_ranks(margins[rounds]), results[rounds] - 0.5
-            sums += ranks @ leads, ranks @ ranks
-            if sums[0] > 0:
-                scores[rounds] += self.SHARE * (ranks * sums[0] / sums[1] - leads)
-        return scores
-
-
-def _signed_ranks(margins: np.ndarray) -> np.ndarray:
-    sizes = np.abs(margins)
-    in_order = np.sort(sizes)
-    places = in_order.searchsorted(sizes, "left") + in_order.searchsorted(sizes, "right")
-    return np.sign(margins) * places / max(1, len(sizes))

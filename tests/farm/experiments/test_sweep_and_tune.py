@@ -7,8 +7,8 @@ import pytest
 
 from farm.experiments.sweep import Swept
 from farm.experiments.tune import Tuning
+from farm.model.frozen import Code
 from farm.runner.session import RunnerSession
-from farm.runner.setup import Setup
 
 HERE = ("--workers", 0, "--seed", 1)
 SEEDS = "select distinct purpose, seed from rounds"
@@ -118,7 +118,8 @@ def test_against_others_and_at_another_preset(toy, cli, sql, words):
         ["slow", "fast"],
         {"turns": 9},
     )
-    played = """select purpose, turns, count(distinct match_id), sum(name in ('slow', 'fast')) from rounds
+    played = """select purpose, turns, count(distinct match_id),
+        count(distinct match_id) filter (where name in ('slow', 'fast')) from rounds
         join matches on round_id = rounds.id join seats on match_id = matches.id
         left join names using (version_id) group by 1, 2"""
     assert sql(played) == [("confirmation", 9, 600, 600), ("selection", 2, 1800, 1800)]
@@ -153,7 +154,8 @@ def test_a_budget_in_time_still_ends_in_a_confirmation(toy, cli, more):
         ("tune pase", "no constant 'pase'; did you mean 'pace'?"),
         ("sweep pace=0.5:0.5:3", "the range 0.5:0.5 is empty"),
         ("tune pace=0.9:0.1", "the range 0.9:0.1 is empty"),
-        ("sweep pace=", "lists no values"),
+        ("sweep pace=", "does not set values"),
+        ("sweep pace=,", "lists no values"),
         ("sweep pace=0:1:0", "count of values from 2"),
         ("sweep pace=0:1:0.1", "count of values from 2"),
         ("sweep pace=0,1.5", "1.5 is outside the range 0:1"),
@@ -205,7 +207,7 @@ def test_a_perfect_score_is_not_shown_as_a_figure(toy, farm):
 
 
 def test_a_bot_that_is_slow_to_build_stays_long_at_each_point(toy, farm, sql, monkeypatch):
-    monkeypatch.setattr(Setup, "build_seconds", lambda *_: 1000.0)
+    monkeypatch.setattr(Code, "build_seconds", lambda *_: 1000.0)
     assert farm.tune("race", "even", "pace", "noise", games=8000, workers=0, seed=1).keep
     assert sql("select count(*) from versions where trial")[0][0] <= 6000 / 90
 

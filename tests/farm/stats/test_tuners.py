@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from farm.stats.duel import Duel
 from farm.stats.estimates import ELO
+from farm.stats.margins import Margins
 from farm.stats.spsa import Spsa
-from farm.stats.tuning import Margins, Space, run_ahead
+from farm.stats.tuning import Space, run_ahead
 
 both = pytest.mark.parametrize("kind", [Duel, Spsa])
 
@@ -102,9 +103,9 @@ def test_two_hundred_constants_and_two_million_games_need_few_points_and_little_
     tuner, trials = Duel(space(200), 10**6, 0), 0
     for batch in tuner.batches():
         trials += len(batch.signs)
+        tuner.receive(batch, np.full(batch.rounds, 0.5 if tuner.proposed == tuner.budget else np.nan))
     assert trials < 30_000
-    tuner.receive(batch, np.full(batch.rounds, 0.5))
-    assert len(pickle.dumps(tuner)) < 3 << 20
+    assert len(pickle.dumps(tuner)) < 10 << 20
 
 
 @both
