@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from farm.arena.bot_watch import BotWatch
 from farm.errors import FarmError
 from farm.programs import builds
 from farm.programs.builds import OUTPUT, SETUP_NAME
@@ -21,14 +22,21 @@ from farm.system.commands import PLAIN, SHELL, parsed
 from farm.system.machine import cache_folder, state_folder
 from sim.constants import Value
 
-ENTRANT = "FARM_ENTRANT"  # in a bot's environment: tells whose process it is
-PYTHON_LAUNCHER = "#!/usr/bin/env python3\nimport os, sys\nos.execv({0!r}, [{0!r}, *sys.argv[1:]])\n"
+# Both sh and Python read this, since a psyleague script may start a bot's file with either.
+EITHER_WAY = """\
+#!/bin/sh
+"exec" "{launcher}" "$@"
+import os, sys
+flags = sys.orig_argv[1 : -len(sys.argv)] if hasattr(sys, "orig_argv") else ["-u"]
+words = [{bare!r}, sys.executable] + flags + [{script!r}] if {script!r} else [{launcher!r}]
+os.execv(words[0], words + sys.argv[1:])
+"""
 
 
 class Launchers:
     """A referee may split a bot's command on spaces or hand it to a shell, so each is one plain path."""
 
-    def __init__(self) -> None:
+    def __init__(self, sees_deaths: bool) -> None:
         root = cache_folder("stages")
         if not PLAIN.fullmatch(str(root)):
             root = state_folder() / "stages"
@@ -43,44 +51,64 @@ class Launchers:
                 shutil.rmtree(old, ignore_errors=True)
         self.folder = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=root))
         self.bots, self.log = self.folder / "bots", self.folder / "log.json"
+        self.watch = BotWatch(self.folder, sees_deaths)
+        self._needed: list[Path] = []
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
     def clear(self) -> None:
         shutil.rmtree(self.bots, ignore_errors=True)
         self.bots.mkdir(parents=True)
+        self._needed = []
 
     def launcher(self, entrant: int, code: Program, constants: Mapping[str, Value], copy: str | None) -> Path:
-        """A script that becomes the bot. `copy` is a file that gets all of its input."""
-        path, folder = self.folder / f"bot{entrant}", builds.built(code, constants).folder
+        """A script that runs the bot. `copy` is a file that gets all of its input.
+
+        A second one, with the suffix `.bare`, runs its own arguments as that bot.
+        """
+        path = self.folder / f"bot{entrant}"
+        folder = builds.built(code, constants).folder
         arguments = parsed(code.run).arguments(code.placeholders(constants))
-        lines = [f"#!{SHELL}", f"cd {shlex.quote(str(folder))} || exit"]
-        if copy:
-            pipe = f"{path}.$$"
-            lines += [
-                f"mkfifo {pipe}; exec 3<&0",
-                f"tee {shlex.quote(copy)} <&3 >{pipe} 2>&- &",
-                f"exec <{pipe} 3<&-",
-            ]
-        lines.append(builds.script(arguments, code.environment(constants) | {ENTRANT: str(entrant)}))
-        _write_script(path, "\n".join(lines))
+        for file, words in ((path, arguments), (path.with_suffix(".bare"), [])):
+            script = self.watch.script(entrant, words, code.environment(constants), copy)
+            _write_script(file, f"#!{SHELL}\ncd {shlex.quote(str(folder))} || exit\n{script}")
+        self._needed += [path, *(folder / name for name in (code.entry, OUTPUT) if (folder / name).exists())]
         return path
+
+    def check(self) -> None:
+        """Raises OSError if the cache has been deleted or its disk is full, so that no bot is blamed for that."""
+        for path in self._needed:
+            path.stat()
+        with tempfile.TemporaryFile(dir=self.folder, buffering=0) as file:
+            file.write(b"room")
 
     def publish(
         self, name: str, launcher: Path, code: Program, constants: Mapping[str, Value], suffixes: set[str]
     ) -> None:
-        """Puts in `bots` what psyleague's set-up command made for this name, and otherwise the launcher."""
-        folder, run = builds.built(code, constants).folder, parsed(code.run)
-        targets = dict.fromkeys({"", ".exe", *suffixes}, launcher)
-        suffix = Path(code.entry).suffix
-        is_only_its_file = len(run.words) > 1 and run.words[-1] in ("{source}", code.entry)
-        if suffix and is_only_its_file and not code.environment(constants):
-            targets[suffix] = folder / code.entry  # the script may bring its own interpreter
-        elif ".py" in (suffix, *targets):
-            _write_script(launcher.with_suffix(".py"), PYTHON_LAUNCHER.format(str(launcher)))
-            targets[".py"] = launcher.with_suffix(".py")
-        targets |= {
+        """Puts in `bots` what psyleague's set-up command made for this name, and otherwise the launcher.
+
+        The launcher stands in for the bot's own file too, unless only another interpreter can read that file.
+        """
+        folder = builds.built(code, constants).folder
+        words = parsed(code.run).arguments(code.placeholders(constants))
+        main = folder / words[-1]
+        starter = Path(words[0]).name if len(words) == 2 else ""
+        is_python = starter.startswith(("python", "pypy"))
+        stand_in = launcher.with_suffix(".py")
+        script = str(main) if is_python else ""
+        bare = str(launcher.with_suffix(".bare"))
+        _write_script(stand_in, EITHER_WAY.format(launcher=str(launcher), bare=bare, script=script))
+        targets = dict.fromkeys({"", ".exe", ".py", *suffixes}, stand_in)
+        files = {
             made.name.removeprefix(SETUP_NAME): made for made in (folder / OUTPUT).glob(f"{SETUP_NAME}*")
         }
+        is_plain = not code.environment(constants)
+        if len(words) > 1 and main == folder / code.entry and main.suffix and is_plain:
+            files.setdefault(main.suffix, main)
+        for ending, file in files.items():
+            is_replaced = file == main and (len(words) == 1 or starter == "sh" or is_python)
+            if is_python and ending == ".py" and is_plain and not self.watch.sees_deaths:
+                is_replaced = False  # which spares a second start of Python
+            targets[ending] = stand_in if is_replaced else file
         for ending, target in targets.items():
             with contextlib.suppress(FileExistsError):
                 (self.bots / f"{name}{ending}").symlink_to(target)

@@ -1,24 +1,46 @@
 """Reads a match's result from what a referee prints, whatever else it prints around it."""
 
 import contextlib
+import itertools
 import json
 import math
 import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
+from farm.arena import engine_log
+from farm.arena.engine_log import listed
+from farm.system.child import Remarks
 from farm.system.facts import Facts, Told, merged, note, typed
+from sim.results import Status
 
 JSON_START = re.compile(r'\{\s*"|\[\s*\{')
 MOST_FALSE_STARTS = 1000
 MOST_LOG_BYTES = 32 << 20
-LEADING_SCORES = re.compile(r"^[ \t]*((?:[-+]?\d{1,18}(?:[ \t\r]+|$))+)(.*)$", re.MULTILINE | re.ASCII)
+LIKE_A_SCORE = re.compile(
+    r"[-+]?(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?|nan|inf(?:inity)?)|null|none", re.I | re.ASCII
+)
+SEED_USED = re.compile(r"^seed=(-?\d{1,20})\s*$", re.MULTILINE | re.ASCII)
+
+Faults: TypeAlias = dict[int, tuple[Status, str]]  # by seat or by entrant: the status and the cause
 
 
 class Unreadable(Exception):
     """The referee gave no result. The message says what is wrong with what it gave."""
+
+
+@dataclass
+class RefereeOutput:
+    """All that a referee gave in one match."""
+
+    stdout: bytes
+    stderr: Remarks
+    exit_code: int | None  # None if it ran out of time
+    limit: float  # the seconds that it had
+    log: bytes = b""
+    culprits: Faults = field(default_factory=dict)  # the entrants that had to be killed
 
 
 @dataclass
@@ -28,7 +50,10 @@ class RefereeResult:
     failed: list[bool]
     of_match: Facts = field(default_factory=dict)
     by_seat: list[Facts] = field(default_factory=list)
-    remarks: dict[int, str] = field(default_factory=dict)  # a seat's stderr, or what the referee said of it
+    remarks: dict[int, str] = field(default_factory=dict)  # a seat's stderr
+    faults: Faults = field(default_factory=dict)  # by seat, where more is known than that it failed
+    play: bytes = b""  # the moves, if the referee shows them
+    seed: int | None = None  # the one that the referee says it used
 
     def __post_init__(self) -> None:
         self.by_seat = self.by_seat or [{} for _ in self.ranks]
@@ -50,7 +75,7 @@ class RefereeResult:
         return merged(self.of_match, self.by_seat)
 
 
-def read_json(output: str, seats: int) -> RefereeResult:
+def read_json(output: str, seats: int, log: str = "") -> RefereeResult:
     """psyleague's and cgarena's form: the last JSON object with `ranks`, or the last list of such objects."""
     found = None
     for value in _json_values(output):
@@ -60,7 +85,9 @@ def read_json(output: str, seats: int) -> RefereeResult:
     if not found:
         raise Unreadable('printed no JSON object with "ranks"')
     results = [read_game(game, seats) for game in found]
-    return results[0] if len(results) == 1 else _as_one(results)
+    result = results[0] if len(results) == 1 else _as_one(results)
+    _add_engine_log(result, _first_object(log), "")
+    return result
 
 
 def read_game(game: dict[str, Any], seats: int) -> RefereeResult:
@@ -70,12 +97,12 @@ def read_game(game: dict[str, Any], seats: int) -> RefereeResult:
         result.scores = _numbers(game, "scores", seats)
     for facts, told in zip(
         [result.of_match, *result.by_seat],
-        [game.get("test_data"), *_listed(game.get("player_data"))],
+        [game.get("test_data"), *listed(game.get("player_data"))],
         strict=False,
     ):
         for name, value in told.items() if isinstance(told, dict) else ():
             note(facts, name, value)
-    attributes = [one for one in _listed(game.get("attributes")) if isinstance(one, dict) and "name" in one]
+    attributes = [one for one in listed(game.get("attributes")) if isinstance(one, dict) and "name" in one]
     # Of a name's values, the one for no particular turn is kept, or else the last turn's.
     for one in sorted(
         attributes, key=lambda one: one["turn"] if isinstance(one.get("turn"), int) else math.inf
@@ -88,28 +115,62 @@ def read_game(game: dict[str, Any], seats: int) -> RefereeResult:
 
 def read_scores(output: str, log: str, seats: int) -> RefereeResult:
     """cg-brutaltester's form: a score for each seat on stdout, negative for a failure, and a JSON log."""
-    logged = next((value for value in _json_values(log) if isinstance(value, dict)), {})
-    lines = LEADING_SCORES.findall(output)
-    # A line of scores alone is surer than one that merely starts with a number, as "2 warnings" does.
-    alone = [int(word) for numbers, rest in lines if not rest for word in numbers.split()]
-    scores = alone if len(alone) >= seats else [int(word) for numbers, _ in lines for word in numbers.split()]
-    if len(scores) < seats:
-        scores = [score for _, score in _by_seat(logged.get("scores"), seats) if isinstance(score, int)]
-    if len(scores) < seats:
-        why = f": {str(logged['failCause'])[:1000]}" if logged.get("failCause") else ""
-        raise Unreadable(f"did not print {seats} scores{why}")
-    result = RefereeResult.by_score(scores[:seats], [score < 0 for score in scores[:seats]])
+    logged = _first_object(log)
+    try:
+        scores = _printed_scores(output, seats)
+    except Unreadable as error:
+        scores = [
+            score for _, score in _by_seat(logged.get("scores"), seats) if isinstance(score, int | float)
+        ]
+        if len(scores) < seats or not all(map(math.isfinite, scores)):
+            why = f": {str(logged['failCause'])[:1000]}" if logged.get("failCause") else ""
+            raise Unreadable(f"{error}{why}") from None
+    result = RefereeResult.by_score(scores, [score < 0 for score in scores])
     for seat, chunks in _by_seat(logged.get("errors"), seats):
-        result.remarks[seat] = "\n".join(
-            chunk.rstrip() for chunk in _listed(chunks) if isinstance(chunk, str)
-        )
+        result.remarks[seat] = "\n".join(chunk.rstrip() for chunk in listed(chunks) if isinstance(chunk, str))
         Told(result.of_match, result.by_seat[seat]).hear(result.remarks[seat])
-    for tip in _listed(logged.get("tooltips")):  # where CodinGame's engine says why it put a player out
-        tip = next(_json_values(tip), None) if isinstance(tip, str) else tip
-        for seat in result.remarks:
-            if isinstance(tip, dict) and tip.get("event") == seat and result.failed[seat]:
-                result.remarks[seat] += f"\n{tip.get('text', '')}"
+    _add_engine_log(result, logged, output)
     return result
+
+
+def _first_object(text: str) -> dict[str, Any]:
+    return next((value for value in _json_values(text) if isinstance(value, dict)), {})
+
+
+def _add_engine_log(result: RefereeResult, logged: dict[str, Any], output: str) -> None:
+    """The engine also prints the seed that it really used, after the scores."""
+    if logged:
+        result.faults = engine_log.faults(logged, len(result.ranks))
+        result.play = engine_log.play(logged)
+    if used := SEED_USED.search("\n".join([output, *map(str, listed(logged.get("uinput")))])):
+        result.seed = int(used[1])
+
+
+def _printed_scores(output: str, seats: int) -> list[float]:
+    """Lines of scores alone are surer than lines that merely start with a number, as "2 warnings" does."""
+    alone: list[str] = []
+    with_text: list[str] = []
+    for line in output.splitlines():
+        words = line.split()
+        numbers = list(itertools.takewhile(LIKE_A_SCORE.fullmatch, words))
+        if numbers and all("=" in word for word in words[len(numbers) :]):
+            alone += numbers
+        elif numbers and not numbers[0].isalpha():
+            with_text += numbers
+        if len(alone) > seats:
+            break
+    words = (alone or with_text)[:seats]
+    if len(words) < seats:
+        raise Unreadable(f"did not print {seats} scores")
+    scores = [typed(word) for word in words]
+    for word, score in zip(words, scores, strict=True):
+        if not isinstance(score, int | float):
+            hint = "; write decimals with a point, and put spaces between scores" if "," in word else ""
+            raise Unreadable(f"did not print {seats} scores: {word[:40]!r} is not a number{hint}")
+    # cg-brutaltester would skip the decimal and take the next number, so either could be meant.
+    if len(alone) > seats and len(set(map(type, scores))) > 1:
+        raise Unreadable(f"printed more than {seats} numbers, some decimal, so its scores cannot be told")
+    return scores
 
 
 def _json_values(text: str) -> Iterator[Any]:
@@ -122,10 +183,6 @@ def _json_values(text: str) -> Iterator[Any]:
             place, false_starts = start.start() + 1, false_starts + 1
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
 def _by_seat(table: Any, seats: int) -> list[tuple[int, Any]]:
     return [
         (seat, table[str(seat)]) for seat in range(seats) if isinstance(table, dict) and str(seat) in table
@@ -133,7 +190,7 @@ def _by_seat(table: Any, seats: int) -> list[tuple[int, Any]]:
 
 
 def _numbers(game: dict[str, Any], key: str, seats: int) -> list[float]:
-    values = [typed(value) for value in _listed(game.get(key))]
+    values = [typed(value) for value in listed(game.get(key))]
     if len(values) != seats or not all(isinstance(one, int | float) and abs(one) < 1e300 for one in values):
         raise Unreadable(f'gave "{key}": {json.dumps(game.get(key)):.100}, which is not {seats} numbers')
     return list(map(float, values))

@@ -6,43 +6,84 @@ import re
 import time
 from collections.abc import Sequence
 
-from farm.arena.referee_output import RefereeResult, Unreadable
+from farm.arena.engine_log import SAYS_TIMEOUT
+from farm.arena.referee_output import Faults, RefereeResult, Unreadable
 from farm.arena.wire import ProgramWire, RunLimits
 from farm.model.batch import Entrant
-from farm.system.child import KEPT_HEAD, WATCH_SECONDS, Child
+from farm.system.child import CHUNK, KEPT_HEAD, WATCH_SECONDS, Child, Remarks
+from farm.system.facts import note
 from farm.system.process_tree import ProcessTree
 from farm.system.processes import ending
 from sim.results import Fault, Status
 
 ORDER = re.compile(r"###(?:(Input|Error) (\d)\b ?(.*)|(Output) (\d) (\d{1,6})|(End)((?: +\d+)+))\s*")
+# Referees say "###Error 0 Lost ..." both of a forbidden move and of an ordinary death in the game.
+ERROR = re.compile(rb"^###Error (\d)\b ?(.*?)\r?$", re.MULTILINE)
+SAYS_FAULT = re.compile(
+    r"invalid|illegal|unknown|unrecogni|malformed|expected|command|input|output|time[d -]*out|too slow"
+    r"|can'?t|cannot|not ?(?:allowed|controlled|enough)|same ?source|no more",
+    re.IGNORECASE,
+)
+SAYS_DEATH = re.compile(r"^lost\b|\bhit\b|killed|died|dead|death|destroyed|eliminated|eaten", re.IGNORECASE)
+SAYS_STUCK = re.compile(r"(?:can'?t|cannot) move$|no (?:more |legal |valid )+moves?\b", re.IGNORECASE)
+MOST_ERRORS = 1000
+
+
+class RefereeRemarks(Remarks):
+    """Keeps the `###Error` lines, however much else is written after them."""
+
+    def __init__(self, show: bool) -> None:
+        super().__init__(show)
+        self.errors: list[tuple[int, str]] = []
+        self._unfinished = b""
+
+    def add(self, data: bytes) -> None:
+        super().add(data)
+        lines, _, self._unfinished = (self._unfinished[:CHUNK] + data).rpartition(b"\n")
+        self.errors += [(int(seat), text.decode(errors="replace")) for seat, text in ERROR.findall(lines)]
+        del self.errors[MOST_ERRORS:]
 
 
 class Relay:
     def __init__(self, referee: Child, limits: RunLimits, limit: float, entrants: Sequence[Entrant]) -> None:
+        self.opening = ""  # the first input of a bot
         self._referee, self._limit, self._entrants = referee, limit, entrants
         self._wires = [ProgramWire(limits, ProcessTree(), seat) for seat in range(len(entrants))]
-        self._faults: dict[int, tuple[Status, str]] = {}
+        self._faults: Faults = {}
+        self._errors: list[tuple[int, str]] = []
         self._deadline = time.monotonic() + limit
         self._transcript = bytearray()
+        self._answers = bytearray()
 
-    def play(self, seed: int | None) -> tuple[RefereeResult, dict[int, tuple[Status, str]]]:
-        """The result, and the seats' faults. The referee's output is left holding all that it said."""
+    def play(self, seed: int | None) -> list[int]:
+        """The place of each seat. The referee's output is left holding all that it said."""
         with contextlib.ExitStack() as started:
             for wire in self._wires:
                 started.callback(wire.close)
             try:
-                places = self._carry(seed)
+                return self._carry(seed)
             finally:
                 self._referee.output[:0] = self._transcript
-        result = RefereeResult.by_rank(places, [seat in self._faults for seat in range(len(places))])
+
+    def result(self, places: list[int], stderr: RefereeRemarks) -> RefereeResult:
+        """To be called once the referee has ended, so that all its stderr has been read."""
+        result = RefereeResult.by_rank(places, [False] * len(places))
+        result.play = bytes(self._transcript + self._answers)
         for seat, wire in enumerate(self._wires):
             result.of_match |= wire.remarks.told.of_match
             result.by_seat[seat] = wire.remarks.told.of_seat
-        faults = {
-            seat: (status, self._wires[seat].remarks.after(why))
-            for seat, (status, why) in self._faults.items()
-        }
-        return result, faults
+            result.remarks[seat] = wire.remarks.end.decode(errors="replace")
+        for seat, text in [*self._errors, *stderr.errors]:
+            if seat >= len(places):
+                continue
+            if _is_fault(text):
+                status = Status.TIMEOUT if SAYS_TIMEOUT.search(text) else Status.ILLEGAL
+                result.faults.setdefault(seat, (status, f"the referee says: {text[:500]}"))
+            else:
+                note(result.by_seat[seat], "ending", text)
+        # A bot that the referee has put out, and still asks, may well stop answering.
+        result.faults = self._faults | result.faults
+        return result
 
     def _carry(self, seed: int | None) -> list[int]:
         seats, seat, pending = range(len(self._wires)), 0, [""] * len(self._wires)
@@ -66,16 +107,20 @@ class Relay:
                     raise Unreadable(f"named a seat that is not playing: {line[:80]}")
                 hearer = seat if word == "Input" else None
                 if word == "Error":
-                    self._faults[seat] = Status.ILLEGAL, f"the referee says: {rest[1][:500]}"
+                    self._errors.append((seat, rest[1]))
                 elif word == "Output":
-                    self._wires[seat].send(pending[seat], math.inf)
+                    self._ask(seat, pending[seat], int(rest[1]))
                     pending[seat] = ""
-                    self._referee.send(
-                        "".join(f"{self._wires[seat].line()}\n" for _ in range(int(rest[1]))).encode()
-                    )
         except Fault as fault:  # the protocol has no way to tell the referee, so the others share the win
             self._faults[seat] = fault.status, str(fault)
             return [int(other in self._faults) for other in seats]
+
+    def _ask(self, seat: int, text: str, lines: int) -> None:
+        self.opening = self.opening or text
+        self._wires[seat].send(text, math.inf)
+        answer = "".join(f"{self._wires[seat].line()}\n" for _ in range(lines)).encode()
+        self._answers += answer[: max(0, KEPT_HEAD - len(self._answers))]
+        self._referee.send(answer)
 
     def _line(self) -> str:
         referee = self._referee
@@ -94,3 +139,9 @@ class Relay:
         del referee.output[: len(line)]
         self._transcript += line[: max(0, KEPT_HEAD - len(self._transcript))]
         return line.decode(errors="replace").rstrip("\r\n")
+
+
+def _is_fault(text: str) -> bool:
+    if SAYS_STUCK.search(text):
+        return False
+    return bool(SAYS_FAULT.search(text)) or not SAYS_DEATH.search(text)

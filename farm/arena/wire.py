@@ -1,13 +1,10 @@
 """The wire to a bot that is a program: its stdin and stdout, or a loopback socket, under a clock."""
 
 import contextlib
-import fcntl
 import os
 import secrets
 import select
 import socket
-import struct
-import termios
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -29,6 +26,7 @@ ADDRESS = ("{host}", "{port}", "{token}")
 MOST_IN_A_TURN = 4 << 20  # bytes
 WEIGHING_SECONDS = 0.05
 LAST_WORDS_SECONDS = 0.03
+PATIENCE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -104,7 +102,7 @@ class ProgramWire:
     def line(self) -> str:
         output = self._child.output
         if not self._started and self._sent:
-            self._wait(lambda: b"\n" in output or self._has_read(), SHORTEST_LOOK / 2)
+            self._wait(lambda: b"\n" in output or self._child.unread() < self._sent, SHORTEST_LOOK / 2)
             self._started = True
             self._tree.refresh()
             self._clock.start()
@@ -128,10 +126,6 @@ class ProgramWire:
             self._timing = False
         return self._clock.cpu
 
-    def _has_read(self) -> bool:
-        waiting = fcntl.ioctl(self._child.input, termios.FIONREAD, struct.pack("i", 0))
-        return struct.unpack("i", waiting)[0] < self._sent - len(self._child.unsent)
-
     def _wait(self, done: Callable[[], bool], longest_pause: float = 1.0) -> None:
         child, clock = self._child, self._clock
         while not done():
@@ -141,9 +135,9 @@ class ProgramWire:
                 if child.at_end or child.process.poll() is not None:
                     self._hear_out(done)
                     return
-                self._judge()
+                self._judge(answered=False)
         clock.look(answered=True)
-        self._judge()
+        self._judge(answered=True)
 
     def _hear_out(self, done: Callable[[], bool]) -> None:
         """Its output has ended. What it wrote before that counts, even without a line ending."""
@@ -155,7 +149,7 @@ class ProgramWire:
         if not done():
             raise Fault(Status.CRASH, "it closed its output" if exit_code is None else ending(exit_code))
 
-    def _judge(self) -> None:
+    def _judge(self, answered: bool) -> None:
         limits, charged = self._limits, self._clock.charged
         if time.monotonic() > self._weighed + WEIGHING_SECONDS:
             self._weighed = time.monotonic()
@@ -170,13 +164,19 @@ class ProgramWire:
                 )
             return
         self.spent = self._spent_before + charged
-        if charged > self._limit:
+        if charged > self._limit and self._is_surely_late(answered):
             hint = (
                 "" if self._clock.cpu > self._limit else "; does it end its answer with a newline, and flush?"
             )
             raise Fault(Status.TIMEOUT, f"no answer within the {1000 * self._limit:,.0f} ms allowed{hint}")
         if self.spent > limits.allowance:
             raise Fault(*too_slow(limits.allowance))
+
+    def _is_surely_late(self, answered: bool) -> bool:
+        """Time that was stolen from a core shows only when the core is back, so a bot at work gets a while longer."""
+        clock = self._clock
+        patience = 0.0 if answered or clock.slept > self._limit else PATIENCE_SECONDS
+        return clock.charged - clock.doubt() > self._limit + patience
 
 
 def input_file(terms: Terms, seat: int) -> str:

@@ -26,7 +26,7 @@ from sim.results import REFEREE, Results, Status
 
 TOO_FEW = "too few matches without a fault"
 FEWEST_SEEDS = 8
-FEWEST_RESULTS = 30  # a referee tells only how a match ended, and a few may end alike by chance
+FEWEST_RESULTS = 30  # where a referee tells only who won, a few matches may end alike by chance
 SEAT_SIGMAS = 3.9  # a fair game is called biased about once in 10,000 checks, for each seat
 SMALLEST_BIAS = 0.03
 
@@ -166,6 +166,10 @@ class Examination:
         tried = dict.fromkeys(
             self.versions[at].name for one in self.pieces for at in one.rounds.line_ups.flat
         )
+        if not faults and (unseen := self.pool.game.unseen_faults):
+            return Finding(
+                "The bots", Outcome.UNTESTED, f"not known: the referee is not seen to report {unseen}"
+            )
         return _faults("The bots", faults, f"no faults by {', '.join(tried)}", f"faults by {failing}")
 
     def _repeats(self) -> Finding:
@@ -196,9 +200,8 @@ class Examination:
     def _seeds(self) -> Finding:
         game = self.pool.game
         if not game.paired:
-            return Finding(
-                "Seeds", Outcome.FOUND, "the referee's command has no place for a seed, so none is paired"
-            )
+            detail = "the seed does not reach the referee, so no match is paired"
+            return Finding("Seeds", Outcome.FOUND, detail, game.seed_advice())
         by_seating: dict[tuple, list[tuple]] = {}
         for piece in self._sound():
             for match, play in enumerate(_plays(piece.results)):
@@ -206,8 +209,9 @@ class Examination:
                 plays.append((play, piece.results.facts.get(match)))
         counts = [len(set(plays)) for plays in by_seating.values()]
         if max(counts, default=0) < 2:
+            has_digests = all(piece.results.digests.all() for piece in self._sound())
             if max(map(len, by_seating.values()), default=0) < (
-                FEWEST_RESULTS if game.has_referee else FEWEST_SEEDS
+                FEWEST_SEEDS if has_digests else FEWEST_RESULTS
             ):
                 return Finding("Seeds", Outcome.UNTESTED, TOO_FEW)
             return Finding(

@@ -1,6 +1,6 @@
 """Fleets: the workers that a run can send batches to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Protocol
 
@@ -35,10 +35,11 @@ class LocalFleet:
 
     def __init__(self, terms: Terms, supervised: bool = False) -> None:
         from farm.arena.batch_runner import BatchRunner
+        from farm.arena.controls import Controls
         from farm.arena.supervisor import Supervisor
 
         self._supervisor = Supervisor(terms) if supervised else None
-        self._play: Callable[[Batch], Reply] = (self._supervisor or BatchRunner()).play
+        self._controls = Controls((self._supervisor or BatchRunner()).play)
 
     def handles(self) -> Sequence[WorkerHandle]:
         return [self]
@@ -46,7 +47,7 @@ class LocalFleet:
     def submit(self, batch: Batch) -> "Future[Reply | None]":
         future: Future[Reply | None] = Future()
         with interruptible():
-            future.set_result(self._play(batch))
+            future.set_result(self._controls.play(batch))
         return future
 
     def close(self) -> None:

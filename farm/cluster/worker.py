@@ -6,6 +6,7 @@ import time
 import traceback
 from dataclasses import dataclass
 
+from farm.arena.controls import Controls
 from farm.arena.supervisor import Supervisor
 from farm.cluster.release import LEASE_SECONDS, Greeting, release
 from farm.errors import FarmError
@@ -18,6 +19,7 @@ RELEASE = release()  # of the code that this process runs, whatever is installed
 @dataclass
 class _RunSlot:
     supervisor: Supervisor
+    controls: Controls
     busy: bool = False
 
 
@@ -46,11 +48,12 @@ class Worker:
             if not self._holds_lease(token):
                 return None
             if token not in self._slots:
-                self._slots[token] = _RunSlot(Supervisor(batch.terms, lambda: self._holds_lease(token)))
+                supervisor = Supervisor(batch.terms, lambda: self._holds_lease(token))
+                self._slots[token] = _RunSlot(supervisor, Controls(supervisor.play))
             slot = self._slots[token]
             slot.busy = True
         try:
-            return slot.supervisor.play(batch)
+            return slot.controls.play(batch)
         except Lost:
             return None
         except FarmError as error:

@@ -1,7 +1,7 @@
 """A game that a referee plays: a program that starts the bots, holds their clocks and prints a result."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,13 +13,15 @@ from farm.model.config import FILE, Config
 from farm.model.frozen import Code, digest
 from farm.model.games import Game, Say
 from farm.model.versions import Version
-from farm.programs import protocols
+from farm.programs import findings, protocols
 from farm.programs.freezing import freeze_source
 from farm.programs.gather import Gathering
 from farm.programs.program import SEAT_PLACEHOLDERS, Program
 from farm.programs.protocols import Referee, RefereeFiles
 from farm.system.commands import parsed
 from sim.contract import MAX_SEATS
+
+UNTRIED = "faults"  # all may pass unnoticed under a referee that has not been examined
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -49,7 +51,7 @@ class RefereedGame(Game):
             if declared.dir_bots or code or (config.folder / "bots").is_dir():
                 dir_bots = protocols.inner_folder(declared.dir_bots or "bots", where)
         takes_seed = bool(command.placeholders & set(protocols.SEED))
-        return cls(
+        game = cls(
             name,
             digest({"protocol": declared.protocol, "command": command.text}, seats, code and code.hash)[:12],
             seats,
@@ -60,11 +62,15 @@ class RefereedGame(Game):
             referee=Referee(declared.protocol or "", command.text, dir_bots),
             paired=takes_seed or (declared.protocol == protocols.RELAYED and declared.seed_argument != ""),
             startup=declared.startup,
+            unseen_faults=UNTRIED,
         )
+        return game._with(findings.known(game, game.referee, config.folder))
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], code: Code | None) -> Self:
-        return super().from_json({**stored, "referee": Referee(**stored["referee"])}, code)
+        return super().from_json(
+            {"unseen_faults": UNTRIED, **stored, "referee": Referee(**stored["referee"])}, code
+        )
 
     def to_json(self) -> dict[str, Any]:
         given = {name: value for name, value in asdict(self.referee).items() if value is not None}
@@ -84,6 +90,60 @@ class RefereedGame(Game):
                     f"the command of {version.name} has {min(lacking)}, which only a simulator can fill"
                 )
             version.code.check_runnable(version.name, version.constants, say)
+
+    def examined(self, terms: Terms, say: Say) -> Self:
+        if self.unseen_faults != UNTRIED:
+            return self
+        from farm.arena.probe import examine
+
+        say(
+            f"Trying the referee of {self.name} with stand-in bots, to see how it takes seeds and tells faults."
+        )
+        found = examine(self, self.referee, terms)
+        if found:
+            findings.keep(found, self, self.referee, Path(terms.folder))
+        return self._with(found)
+
+    def caveats(self) -> list[str]:
+        referee = self.referee
+        notes = []
+        if referee.seed_argument:
+            notes.append(
+                f"This referee does not take `{referee.written_seed_argument}`, "
+                f"so it was given `{referee.seed_argument}`."
+            )
+        elif referee.ignores_seed:
+            notes.append(
+                f"This referee does not take the seed, so its matches are unpaired. {self.seed_advice()}"
+            )
+        if self.unseen_faults:
+            notes.append(
+                f"Not all faults are known: this referee is not seen to report {self.unseen_faults}."
+            )
+        return notes
+
+    def seed_advice(self) -> str:
+        if self.referee.protocol == protocols.RELAYED:
+            return "To pair them, make it read `###Seed N` before `###Start`."
+        if not self.referee.ignores_seed:
+            return "If it can take a seed, give it one with {SEED} in `command` or `seed_argument`."
+        if self.referee.protocol != "brutaltester":
+            return "See how the script passes it on: many referees ignore `-d seed=N` and take `-seed N`."
+        tried = ", ".join(f"`{one}`" for one in protocols.SEED_ARGUMENTS)
+        if self.referee.written_seed_argument:
+            return f"None of {tried} works. If its -h shows another way, give that as `seed_argument`."
+        return f"Try another `seed_argument`, such as one of {tried}."
+
+    def _with(self, found: findings.Findings | None) -> Self:
+        if found is None:
+            return self
+        referee = replace(
+            self.referee,
+            seed_argument=found.seed_argument,
+            ignores_seed=self.paired and not found.paired,
+            flags_faults=found.flags_faults,
+        )
+        return replace(self, referee=referee, paired=found.paired, unseen_faults=found.unseen_faults)
 
     def open_arena(self, terms: Terms, beacon: np.ndarray | None = None) -> Arena:
         from farm.arena.referee import RefereeArena

@@ -76,6 +76,7 @@ class Game:
     code: Code | None = None  # the user's files that play it
     paired: bool = True  # whether the seed reaches the game, so that a round's matches share their luck
     startup: float = STARTUP
+    unseen_faults: str = ""  # the kinds of fault that could pass unnoticed, in words
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], code: Code | None) -> Self:
@@ -116,6 +117,18 @@ class Game:
 
     def compile(self, bots: Sequence[Code], say: Say | None = None, checked: bool = False) -> None:
         """Compiles whatever its matches between these bots need, on all cores."""
+
+    def examined(self, terms: "Terms", say: Say) -> Self:
+        """The game with whatever can only be learnt by trying it, such as whether the seed reaches it."""
+        return self
+
+    def caveats(self) -> list[str]:
+        """What a reader of its results has to know."""
+        return []
+
+    def seed_advice(self) -> str:
+        """How to make the seed reach it, if it does not."""
+        return ""
 
     def open_arena(self, terms: "Terms", beacon: np.ndarray | None = None) -> "Arena":
         raise NotImplementedError

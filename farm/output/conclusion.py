@@ -12,6 +12,12 @@ class Conclusion(Result):
 
     run: int = 0
     games: int = 0
+    unseen_faults: str = ""  # the kinds of fault that its counts may lack, in words
+
+    def spell_faults(self, count: int) -> str:
+        if not self.unseen_faults:
+            return f"{count:,}"
+        return f"at least {count:,}" if count else "not known"
 
     def headline(self) -> str:
         """One short line, for plain progress and the list of runs."""

@@ -125,10 +125,13 @@ def _templates(path: Path, build: str | None, run: str | None, where: str) -> di
         and not (runs_itself and is_binary(head))
         and not (compiles and (interpreter or runs_itself))
     ):
-        made = re.search(r"\{binary\}|%DIR%/%NAME%[\w.]*", build or "")
-        if not (run or made):
+        run = run or _what_it_makes(build or "", path, head, runs_itself)
+        if run:
+            return ({"build": build} if build else {}) | {"run": run}
+        if not (
+            interpreter and "%DIR%" in (build or "")
+        ):  # psyleague's set-up may only put the file in place
             raise InputError(f"{where} has `build` and no `run`; add one, or build with -o {{binary}}")
-        return ({"build": build} if build else {}) | {"run": run or made[0]}  # type: ignore[index]
     if runs_itself and not interpreter:
         return {"run": "./{source}"}
     if interpreter or path.suffix == ".jar":
@@ -139,10 +142,31 @@ def _templates(path: Path, build: str | None, run: str | None, where: str) -> di
     )
 
 
+def _what_it_makes(build: str, source: Path, head: bytes, runs_itself: bool) -> str | None:
+    """How to run what a build makes. psyleague's configuration does not say: there the referee's script knows."""
+    named = re.findall(r"\{binary\}|%DIR%/%NAME%[\w./]*", build)
+    if not named:
+        return None
+    starters = {".exe": "", ".jar": "java -jar", **INTERPRETERS}
+    made = next((one for one in named if one == "{binary}" or Path(one).suffix in starters), named[0])
+    suffix = Path(made).suffix
+    if suffix == ".jar":
+        return f"java -jar {made}"
+    if made == "{binary}" or runs_itself or "chmod" in build:
+        return made
+    if suffix in INTERPRETERS:
+        return f"{INTERPRETERS[suffix]} {made}"
+    if source.suffix in INTERPRETERS and re.search(r"\b(?:cp|cat) ", build):
+        return f"{INTERPRETERS[source.suffix]} {made}"
+    if re.search(r"\bjavac\b", build) and suffix != ".exe":
+        return f"java -cp {made} {'Player' if b'class Player' in head else source.stem}"
+    return f"java {made}" if suffix == ".java" else made
+
+
 def _in_our_terms(template: str, path: Path) -> str:
     """Fills the placeholders of psyleague's `cmd_bot_setup` and of cgarena's `cmd_build` and `cmd_run`."""
     language = LANGUAGES.get(path.suffix) or re.sub(r"\W", "", path.suffix) or "unknown"
-    template = re.sub(r"[\w./-]*%SRC%[\w.]*", "{source}", template).replace("%NAME%", SETUP_NAME)
+    template = re.sub(r"[\w./-]*%SRC%[\w./]*", "{source}", template).replace("%NAME%", SETUP_NAME)
     return template.replace("%DIR%", OUTPUT).replace("{DIR}", OUTPUT).replace("{LANG}", language)
 
 

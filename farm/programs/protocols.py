@@ -16,7 +16,9 @@ RELAYED = "brutaltester-old"
 TIMEOUT = 120.0
 JAVA_SEEDS = (0, 2**31 - 2)
 SEEDS = {"cgarena": (-(2**63), 2**63 - 1)}
-SEED, LOG = ("{SEED}", "%SEED%"), ("{LOG}", "%LOG%")
+SEED = ("{SEED}", "%SEED%")
+LOG = ("{LOG}", "%LOG%", "{REPLAY_PATH}")
+SEED_ARGUMENTS = ("-d seed={SEED}", "-seed {SEED}", "--seed {SEED}")  # the first is cg-brutaltester's
 SEAT = re.compile(r"\{P(\d)\}|%P(\d)%")
 EVERY_SEAT = {"{PLAYERS}": "{P%d}", "%ALL_PLAYERS%": "%%P%d%%"}
 SEAT_OPTION = re.compile(r"--?p(?:layer)?(\d)", re.IGNORECASE)
@@ -31,6 +33,23 @@ class Referee:
     protocol: str
     command: str
     dir_bots: str | None = None  # where its script looks for bots, if it is not told
+    # The rest is found by trying the referee, and is no part of its pool's identity.
+    seed_argument: str | None = None  # stands in for the one in `command`, which it ignores or refuses
+    ignores_seed: bool = False
+    flags_faults: bool = False  # whether its result marks a bot that dies, with no log to say more
+
+    @property
+    def written_seed_argument(self) -> str | None:
+        """Which of the known ways to give a seed the command has."""
+        if self.protocol != "brutaltester":
+            return None
+        return next((one for one in SEED_ARGUMENTS if f" {one}" in self.command), None)
+
+    @property
+    def command_in_use(self) -> str:
+        if self.seed_argument is None or self.written_seed_argument is None:
+            return self.command
+        return self.command.replace(self.written_seed_argument, self.seed_argument)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -80,7 +99,7 @@ def whole_command(declared: GameConfig, where: str, most_seats: int) -> Command:
         if not (named or has_all):
             added += [f"-p{seat} {{P{seat}}}" for seat in range(1, most_seats + 1)]
         for given, usual, own in (
-            (declared.seed_argument, "-d seed={SEED}", SEED),
+            (declared.seed_argument, SEED_ARGUMENTS[0], SEED),
             (declared.log_argument, "-l {LOG}", LOG),
         ):
             if given is not None or not command.placeholders & set(own):

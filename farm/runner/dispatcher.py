@@ -25,6 +25,7 @@ BATCHES_A_WORKER = 4  # into which all that is launched is cut, so that a little
 WORKERS_A_CHUNK = 6  # with many workers several batches are dealt at once, which spares the driver
 GROWTH = 4
 MOST_IN_A_BATCH = 8000
+WAIT_SECONDS = 0.05
 MOST_AHEAD = 1_000_000  # matches dealt and not yet handed back, as behind one that hangs
 
 
@@ -48,6 +49,14 @@ class _Chunk:
     parts: dict[int, Results] = field(default_factory=dict)  # by first match
     done: int = 0
     dropped: bool = False
+
+    @property
+    def is_done(self) -> bool:
+        return self.done == self.rounds.matches
+
+    def played(self) -> Played:
+        parts = [self.parts[start] for start in sorted(self.parts)]
+        return Played(self.rounds, parts[0] if len(parts) == 1 else Results.join(parts))
 
 
 @dataclass(frozen=True)
@@ -101,15 +110,23 @@ class Dispatcher:
 
     def pop(self, most: int) -> Played | None:
         """The oldest rounds, up to `most`, if they are finished."""
-        if self._finished is None and self._chunks and self._chunks[0].done == self._chunks[0].rounds.matches:
+        if self._finished is None and self._chunks and self._chunks[0].is_done:
             chunk = self._chunks.popleft()
-            parts = [chunk.parts[start] for start in sorted(chunk.parts)]
-            self._finished = Played(chunk.rounds, parts[0] if len(parts) == 1 else Results.join(parts))
+            self._finished = chunk.played()
             self._ahead -= chunk.done
         if (played := self._finished) is None:
             return None
         self._finished = played.cut(most, len(played)) if most < len(played) else None
         return played.cut(0, min(most, len(played)))
+
+    def play_first(self, rounds: Rounds, waiting: Callable[[], None]) -> Played:
+        """Plays these ahead of all that has been launched. `waiting` is called many times a second."""
+        chunk = _Chunk(rounds)
+        self._unsent.appendleft(_Span(chunk, 0, rounds.matches))
+        while not chunk.is_done:
+            waiting()
+            self.pump(WAIT_SECONDS)
+        return chunk.played()
 
     def pump(self, wait: float) -> None:
         """Gives work to whoever has room, then takes in what has come back, waiting that long for the first."""

@@ -13,8 +13,10 @@ from farm.errors import FarmError, Interrupted, Setback
 from farm.experiments.base import UNLIMITED, C, Experiment, OutOfTime
 from farm.model.rounds import Played, Rounds
 from farm.output.result import duration
+from farm.runner.coincidences import Coincidences
 from farm.runner.dispatcher import Dispatcher
 from farm.runner.faults import Faults
+from farm.runner.inquest import Inquest
 from farm.runner.progress import Progress
 from farm.runner.recorder import Recorder, groups
 from farm.runner.session import RunnerSession, SessionListener
@@ -49,6 +51,8 @@ class Driver(SessionListener, Generic[C]):
         self.games = 0 if experiment.repeatable else self.run.games
         self.resume_command = f"farm resume {self.run.id}{database_option}"
         self._faults = Faults(database_option)
+        self._inquest = Inquest(self.run.seed, self._play_controls)
+        self._coincidences = Coincidences()
         self._dispatcher: Dispatcher | None = None
         self._unwritten = _Unwritten(self.run.rounds)
         self._began: float | None = None  # when the first new match came back
@@ -95,6 +99,9 @@ class Driver(SessionListener, Generic[C]):
     def replay(self, rounds: Rounds, first_number: int) -> Played:
         return self.recorder.replay(rounds, first_number)
 
+    def review(self, played: Played) -> Played:
+        return self._inquest.review(self._coincidences.review(played))
+
     def taken(self, played: Played, is_new: bool) -> None:
         self.games += played.rounds.matches
         if is_new:
@@ -125,12 +132,20 @@ class Driver(SessionListener, Generic[C]):
         finally:
             self.progress.end()
 
+    def _play_controls(self, rounds: Rounds) -> Played:
+        assert self._dispatcher
+        return self._dispatcher.play_first(rounds, lambda: self.tick(between_takes=False))
+
     def _elapsed(self) -> float:
         return time.monotonic() - self._began if self._began else 0.0
 
     def _conclusion(self) -> C:
         found = self.experiment.conclude()
-        return replace(found, run=self.run.id, games=self.games, notes=[*found.notes, *self._faults.notes()])
+        game = self.experiment.pool.game
+        notes = [*found.notes, *game.caveats(), *self._faults.notes()]
+        return replace(
+            found, run=self.run.id, games=self.games, unseen_faults=game.unseen_faults, notes=notes
+        )
 
     @staticmethod
     def _findings(conclusion: C) -> dict[str, Any]:

@@ -7,9 +7,8 @@ import numpy as np
 
 from farm.model.games import Pool
 from farm.model.rounds import Dealer, Played, Rounds
-from farm.runner.dispatcher import Dispatcher, Launch
+from farm.runner.dispatcher import WAIT_SECONDS, Dispatcher, Launch
 
-WAIT_SECONDS = 0.05
 ROUNDS_A_REPLAY = 4096
 
 
@@ -20,6 +19,10 @@ class SessionListener:
 
     def replay(self, rounds: Rounds, first_number: int) -> Played:
         raise NotImplementedError
+
+    def review(self, played: Played) -> Played:
+        """New rounds, as the experiment is to see them."""
+        return played
 
     def taken(self, played: Played, is_new: bool) -> None:
         pass
@@ -68,6 +71,8 @@ class RunnerSession:
             if played is None:
                 self._dispatcher.pump(WAIT_SECONDS)
                 continue
+            if is_new:
+                played = self._listener.review(played)
             self._taken += len(played)
             left -= len(played)
             self._listener.taken(played, is_new)

@@ -55,6 +55,8 @@ class Setup:
             raise InputError(
                 f"{self.game.name} is known only from imported matches; declare it in farm.toml to play it"
             )
+        if isinstance(game, str):  # a stored pool is played as it was found to be then
+            self.game = self.game.examined(self.terms(), farm.progress.say)
         self.pool = (
             self.game.pool(settings.get("preset"), settings.get("options")) if isinstance(game, str) else game
         )

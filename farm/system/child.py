@@ -2,10 +2,13 @@
 
 import contextlib
 import errno
+import fcntl
 import os
 import select
+import struct
 import subprocess
 import sys
+import termios
 import time
 import tty
 from collections.abc import Callable, Mapping, Sequence
@@ -22,6 +25,7 @@ KEPT_REMARKS = 1 << 16
 MOST_SHOWN = 4 << 20
 TAIL_BYTES, TAIL_LINES = 1500, 15
 WATCH_SECONDS = 0.1
+PLAIN_TERMINAL = {"TERM": "dumb", "NO_COLOR": "1"}  # or else Node.js, for one, colours its numbers
 
 
 class Remarks:
@@ -87,8 +91,12 @@ class Child:
             "stdout": theirs[0],
             "stderr": theirs[-1],
         }
+        environment = tree.environment | dict(variables or {})
+        if listens:
+            environment.pop("FORCE_COLOR", None)
+            environment |= PLAIN_TERMINAL
         try:
-            self.process = _start(arguments, folder, tree.environment | dict(variables or {}), streams)
+            self.process = _start(arguments, folder, environment, streams)
         except BaseException:
             self._close_ours()
             raise
@@ -108,6 +116,11 @@ class Child:
     def send(self, data: bytes) -> None:
         self.unsent += data
         self._flush()
+
+    def unread(self) -> int:
+        """How many of the bytes sent to its stdin it has not read."""
+        waiting = fcntl.ioctl(self.input, termios.FIONREAD, struct.pack("i", 0))
+        return struct.unpack("i", waiting)[0] + len(self.unsent)
 
     def pump(self, seconds: float) -> bool:
         """Moves whatever can move, waiting up to that long for something. Says whether anything did."""

@@ -14,7 +14,7 @@ from farm.arena.recorded import recorded
 from farm.local import Local
 from farm.model.versions import Version
 from farm.programs.freezing import freeze_command
-from farm.system.process_tree import MARK
+from farm.system.process_tree import TAG
 from sim.results import Status
 from sim.table import Entrant
 
@@ -33,7 +33,7 @@ def survivors():
     return [
         one
         for one in found
-        if (one.info["environ"] or {}).get("FARM_TEST") == str(Path.cwd()) and MARK in one.info["environ"]
+        if (one.info["environ"] or {}).get("FARM_TEST") == str(Path.cwd()) and TAG in one.info["environ"]
     ]
 
 

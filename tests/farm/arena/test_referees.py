@@ -62,7 +62,8 @@ def test_each_protocol_ranks_the_seats(declare, bots, ok, sql, protocol, command
     declare(protocol=protocol, command=command, seats=3)
     bots(low=1, high=5)
     assert outcome(ok("play", "contest", "low", "high", "low")) == [(1, "ok"), (0, "ok"), (1, "ok")]
-    assert sql("select paired, digest from rounds, matches") == [(paired, 0)]
+    tells_more_than_who_won = protocol.startswith("brutaltester")
+    assert sql("select paired, digest != 0 from rounds, matches") == [(paired, tells_more_than_who_won)]
     assert sql("select distinct cpu_seconds from seats") == [(None,)]
 
 

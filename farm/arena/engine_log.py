@@ -1,0 +1,66 @@
+"""What the JSON log of CodinGame's engine tells: whom it put out and why, and how the match went."""
+
+import json
+import re
+from typing import Any
+
+from sim.results import Status
+
+SAYS_TIMEOUT = re.compile(r"time[d -]*out|out of time|too slow|in due time", re.IGNORECASE)
+SAYS_ILLEGAL = re.compile(r"invalid|illegal|bad command|disqualified|unrecogni[sz]ed", re.IGNORECASE)
+LATE_IN_SUMMARY = re.compile(r"\$(\d) (?:has not provided \d+ lines? in time|time[d ]*out)", re.IGNORECASE)
+PLAYER = re.compile(r"\$(\d)")  # how its texts name a seat
+OF_THE_PLAY = ("outputs", "summaries", "views")
+
+
+def faults(log: dict[str, Any], seats: int) -> dict[int, tuple[Status, str]]:
+    """A tooltip's `event` is a seat. Most tooltips tell of the game, such as a unit's death, and are no fault."""
+    summaries = "\n".join(text for text in listed(log.get("summaries")) if isinstance(text, str))
+    found = {
+        int(late[1]): (Status.TIMEOUT, f"the referee's log says: {late[0]}")
+        for late in LATE_IN_SUMMARY.finditer(summaries)
+        if int(late[1]) < seats
+    }
+    for tip in _tooltips(log):
+        seat = tip.get("event")
+        text = str(tip.get("text", ""))
+        if not isinstance(seat, int) or not 0 <= seat < seats:
+            continue
+        if set(PLAYER.findall(text)) - {str(seat)} or " win" in text:
+            continue
+        cause = f"the referee's log says: {text[:500]}"
+        is_illegal = SAYS_ILLEGAL.search(text) or (text and f"Bad command: {text}" in summaries)
+        if is_illegal and not _played_on(log, seat, tip.get("turn")):
+            found[seat] = Status.ILLEGAL, cause
+        elif SAYS_TIMEOUT.search(text):
+            found[seat] = Status.TIMEOUT, cause
+    return found
+
+
+def play(log: dict[str, Any]) -> bytes:
+    """The moves and frames, without the seed, the bots' names or their stderr. Empty if the log has none."""
+    parts = [log[key] for key in OF_THE_PLAY if log.get(key)]
+    return json.dumps(parts).encode() if parts else b""
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _tooltips(log: dict[str, Any]) -> list[dict[str, Any]]:
+    """Older engines write each as JSON inside a string."""
+    tips = []
+    for tip in listed(log.get("tooltips")):
+        try:
+            tips.append(json.loads(tip) if isinstance(tip, str) else tip)
+        except ValueError:
+            continue
+    return [tip for tip in tips if isinstance(tip, dict)]
+
+
+def _played_on(log: dict[str, Any], seat: int, turn: Any) -> bool:
+    """Some referees only warn of a bad move."""
+    outputs = log.get("outputs")
+    if not isinstance(outputs, dict) or not isinstance(turn, int):
+        return False
+    return any(listed(outputs.get(str(seat)))[turn + 1 :])
