@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Text, case, cast, func, select
 
 from db.matches import NO_SEAT
 from db.pieces import in_pieces
-from db.schema import matches, rounds, seats
+from db.schema import matches, rounds, runs, seats
 
 PLACES = 8  # a seat or a rank is below this
 
@@ -79,6 +79,19 @@ def any_after(connection: Connection, pool_id: int, after_match: int) -> bool:
     """Whether `read` could find anything, without reading it."""
     newer = select(rounds.c.id).where(_counted(pool_id), rounds.c.id > after_match)
     return connection.scalar(newer.limit(1)) is not None
+
+
+def lucks(connection: Connection, pool_id: int, kinds: Sequence[str]) -> list[dict[str, Any]]:
+    """The `lucks` of these runs' conclusions. A run that was repeated on its seed counts once, as its matches do."""
+    query = select(runs.c.seed, runs.c.conclusion["lucks"]).where(
+        runs.c.pool_id == pool_id, runs.c.kind.in_(kinds)
+    )
+    by_trial = {
+        (seed, luck["version"], luck["opponent"], luck["meetings"]): luck
+        for seed, listed in connection.execute(query)
+        for luck in listed or ()
+    }
+    return list(by_trial.values())
 
 
 def _counted(pool_id: int) -> Any:

@@ -12,6 +12,7 @@ from farm.model.rounds import Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell
 from farm.output.conclusion import Conclusion
+from farm.output.elo import spell_gap, spell_gap_interval
 from farm.output.result import Block, TextTable
 from farm.stats.estimates import detectable
 
@@ -50,8 +51,8 @@ class Ablation(Conclusion):
             [
                 one.switch,
                 spell(one.on),
-                f"{one.elo:+z.0f}",
-                f"{one.low:+z.0f} to {one.high:+z.0f}",
+                spell_gap(one.elo, 0),
+                spell_gap_interval(one.low, one.high, 0),
                 f"{one.games:,}",
                 f"{one.cpu_ratio:.2f}" if one.cpu_ratio else "",
                 one.finding,

@@ -15,6 +15,7 @@ from farm.experiments.base import Experiment, Session
 from farm.model.rounds import Dealer
 from farm.model.seeds import Purpose
 from farm.model.versions import Version
+from farm.ratings.luck import stored_lucks
 from farm.ratings.standings import Standings, pool_standings
 from farm.stats.estimates import Z95
 from farm.stats.matchmaking import choose
@@ -151,12 +152,16 @@ class League(Experiment[Standings]):
         """Rates the whole pool as it is stored, with whatever other runs have added to it."""
         started = time.monotonic()
         with self._catalogue.database.read() as connection:
-            new = outcomes.read(connection, store.save_pool(connection, self.pool), self._last_match)
+            pool_id = store.save_pool(connection, self.pool)
+            new = outcomes.read(connection, pool_id, self._last_match)
             self._stored, self._last_match = (
                 outcomes.Outcomes.join([self._stored, new]),
                 matches.last_match_id(connection),
             )
             self._standings = pool_standings(
-                self._stored, store.Registry(connection, self.pool.game.name).name, {}
+                self._stored,
+                store.Registry(connection, self.pool.game.name).name,
+                {},
+                stored_lucks(connection, pool_id),
             )
         self._next_rating = started + (time.monotonic() - started) / RATING_SHARE

@@ -8,10 +8,12 @@ from sqlalchemy import Connection
 
 from db.outcomes import Outcomes
 from farm.catalogue.store import Registry
+from farm.output.elo import spell_rating, spell_rating_interval
 from farm.output.result import Block, TextTable
 from farm.ratings import facts
 from farm.ratings.facts import Condition
 from farm.ratings.standings import Rating, Standings, pool_standings
+from farm.stats.ratings import Luck
 from farm.system.machine import rare_collections
 
 
@@ -46,7 +48,7 @@ class Breakdown(Standings):
 
     def _of_all(self, fact: str, slices: list[Slice]) -> TextTable:
         cells = [
-            {one.version: f"{one.elo:+z.0f} ±{(one.high - one.low) / 2:.0f}" for one in part.ratings}
+            {one.version: f"{spell_rating(one.elo)} ±{(one.high - one.low) / 2:.0f}" for one in part.ratings}
             for part in slices
         ]
         rows = [[one.version, *(cell.get(one.version, "-") for cell in cells)] for one in self.ratings]
@@ -61,8 +63,8 @@ class Breakdown(Standings):
                 part.values,
                 f"{part.games:,}",
                 f"{part.scores[one.version]:.1%}",
-                f"{one.elo:+z.0f}",
-                f"{one.low:+z.0f} to {one.high:+z.0f}",
+                spell_rating(one.elo),
+                spell_rating_interval(one.low, one.high),
             ]
             for part in slices
             for one in part.ratings
@@ -81,6 +83,7 @@ def break_down(
     registry: Registry,
     played: Outcomes,
     anchors: Mapping[str, float],
+    lucks: Sequence[Luck],
     where: Sequence[str] | str,
     split: Sequence[str] | str,
     of: str | None,
@@ -103,7 +106,7 @@ def break_down(
             kept &= condition.holds(columns[condition.fact])
         played = played[kept]
         slices = [
-            _slice(fact, label, played[within], registry, anchors)
+            _slice(fact, label, played[within], registry, anchors, lucks)
             for fact in dict.fromkeys(split)
             for label, within in facts.slices(columns[fact][kept])
         ]
@@ -112,7 +115,7 @@ def break_down(
     averages = facts.means(connection, played) if means else {}
     if means and len(played) and not averages:
         notes.append("These games have no numeric facts of each seat to average.")
-    whole = pool_standings(played, registry.name, anchors)
+    whole = pool_standings(played, registry.name, anchors, lucks)
     named = {
         fact: {registry.name(id_): mean for id_, mean in of_ids.items()} for fact, of_ids in averages.items()
     }
@@ -121,13 +124,18 @@ def break_down(
 
 
 def _slice(
-    fact: str, label: str, played: Outcomes, registry: Registry, anchors: Mapping[str, float]
+    fact: str,
+    label: str,
+    played: Outcomes,
+    registry: Registry,
+    anchors: Mapping[str, float],
+    lucks: Sequence[Luck],
 ) -> Slice:
     present = (
         {registry.name(id_) for id_ in np.unique(played.version_ids).tolist() if id_ > 0} if anchors else ()
     )
     found = pool_standings(
-        played, registry.name, {name: anchors[name] for name in anchors if name in present}
+        played, registry.name, {name: anchors[name] for name in anchors if name in present}, lucks
     )
     totals = {one.version: np.zeros(2) for one in found.ratings}
     for pair in found.head_to_head:

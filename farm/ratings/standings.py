@@ -11,9 +11,10 @@ from farm.errors import InputError
 from farm.model.rounds import EMPTY
 from farm.model.seeds import scramble
 from farm.output.conclusion import Conclusion
+from farm.output.elo import spell_rating, spell_rating_interval
 from farm.output.result import Block, TextTable
 from farm.stats.rankings import PIECE, row_keys
-from farm.stats.ratings import rate
+from farm.stats.ratings import Luck, rate
 from farm.stats.tallies import place_shares, seat_scores
 
 WIDEST_GRID = 8  # versions; with more, head-to-head is a list
@@ -61,7 +62,7 @@ class Standings(Conclusion):
     seats: list[SeatScore] = field(default_factory=list)
 
     def headline(self) -> str:
-        return ", ".join(f"{one.version} {one.elo:+z.0f}" for one in self.ratings[:3]) + ", ..." * (
+        return ", ".join(f"{one.version} {spell_rating(one.elo)}" for one in self.ratings[:3]) + ", ..." * (
             len(self.ratings) > 3
         )
 
@@ -92,8 +93,8 @@ class Standings(Conclusion):
         rows = [
             [
                 one.version,
-                f"{one.elo:+z.0f}",
-                f"{one.low:+z.0f} to {one.high:+z.0f}",
+                spell_rating(one.elo),
+                spell_rating_interval(one.low, one.high),
                 f"{one.games:,}",
                 f"{one.faults:,}",
             ]
@@ -122,7 +123,10 @@ class Standings(Conclusion):
 
 
 def pool_standings(
-    outcomes: Outcomes, name_of: Callable[[int], str], anchors: Mapping[str, float]
+    outcomes: Outcomes,
+    name_of: Callable[[int], str],
+    anchors: Mapping[str, float],
+    lucks: Sequence[Luck] = (),
 ) -> Standings:
     """Standings from stored matches. A repeatable match that was played again on its seed counts once."""
     stored, notes = len(outcomes), []
@@ -144,7 +148,15 @@ def pool_standings(
     if absent := anchors.keys() - set(names):
         raise InputError(f"{absent.pop()} has no rated games in this pool, so it cannot be an anchor")
     faults = np.bincount(seating[outcomes.faults], minlength=len(names))
-    found = standings(names, seating, outcomes.ranks, outcomes.clusters, outcomes.digests, faults, anchors)
+    index_of = {id_: index for index, id_ in enumerate(ids.tolist())}
+    lucks = [
+        luck._replace(version=index_of[luck.version], opponent=index_of[luck.opponent])
+        for luck in lucks
+        if luck.version in index_of and luck.opponent in index_of
+    ]
+    found = standings(
+        names, seating, outcomes.ranks, outcomes.clusters, outcomes.digests, faults, anchors, lucks
+    )
     return replace(found, games=len(outcomes), notes=found.notes + notes)
 
 
@@ -156,6 +168,7 @@ def standings(
     digests: np.ndarray,
     faults: np.ndarray,
     anchors: Mapping[str, float],
+    lucks: Sequence[Luck] = (),
 ) -> Standings:
     if not len(seating):
         return Standings()
@@ -163,7 +176,7 @@ def standings(
     counted: tuple[np.ndarray, np.ndarray, np.ndarray] = (
         (seating[~copies], ranks[~copies], clusters[~copies]) if copies.any() else (seating, ranks, clusters)
     )
-    rated = rate(*counted, len(names), {names.index(name): elo for name, elo in anchors.items()})
+    rated = rate(*counted, len(names), {names.index(name): elo for name, elo in anchors.items()}, lucks)
     games, wins, draws = rated.games, rated.wins, rated.draws
     if copies.any():
         notes.append(

@@ -75,6 +75,10 @@ class Sample:
     counts: Mapping[float, int]  # of each score
 
     @cached_property
+    def rounds(self) -> int:
+        return sum(self.counts.values())
+
+    @cached_property
     def cells(self) -> tuple[np.ndarray, np.ndarray]:
         """The scores and their counts, with none of the five usual cells empty."""
         filled = dict.fromkeys(PAIR_SCORES, EMPTY_CELL) | {
@@ -95,9 +99,15 @@ class Sample:
         return float((self.cells[0] - self.mean) ** 2 @ self.cells[1]) / self.size
 
     @property
+    def played_variance(self) -> float:
+        """Without the stand-ins for empty cells."""
+        scores, counts = np.array(list(self.counts.items())).T
+        return float((scores - scores @ counts / self.rounds) ** 2 @ counts) / self.rounds
+
+    @property
     def unusual(self) -> int:
         """How many rounds differ from the commonest score."""
-        return sum(self.counts.values()) - max(self.counts.values(), default=0)
+        return self.rounds - max(self.counts.values(), default=0)
 
     @property
     def wary_variance(self) -> float:
@@ -124,10 +134,12 @@ class Estimate:
 def fixed(sample: Sample, scale: Scale, confidence: float = 0.95, wary: bool = False) -> Estimate:
     """Fishtest's figures. They mean little when rounds are few or score alike; `wary` ones still hold."""
     error = math.sqrt((sample.wary_variance if wary else sample.variance) / sample.size)
-    z = NORMAL.inv_cdf((1 + confidence) / 2)
-    if wary:  # Student's quantile, by the first terms of its Cornish-Fisher series
-        freedom = max(sample.size - 1, 1)
-        z += (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-    half = z * error
+    share = (1 + confidence) / 2
+    if wary:
+        from scipy.special import stdtrit
+
+        half = float(stdtrit(max(sample.rounds - 1, 1), share)) * error
+    else:
+        half = NORMAL.inv_cdf(share) * error
     elo, low, high = (scale.elo(sample.mean + shift) for shift in (0, -half, half))
     return Estimate(elo, low, high, NORMAL.cdf((sample.mean - 0.5) / error))

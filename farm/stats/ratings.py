@@ -4,9 +4,9 @@ The matches on one seed share their luck, so the errors are a sandwich estimate 
 1986). With few seeds that estimate is itself noisy, and the model's own error is used where it is wider.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -40,12 +40,22 @@ class Ratings:
     draws: np.ndarray
 
 
+class Luck(NamedTuple):
+    """So many meetings of two versions flatter the first by this Elo, since their test stopped on a streak."""
+
+    version: int
+    opponent: int
+    meetings: float
+    elo: float
+
+
 def rate(
     seating: np.ndarray,
     ranks: np.ndarray,
     clusters: np.ndarray,
     versions: int,
     anchors: Mapping[int, float] | None = None,
+    lucks: Sequence[Luck] = (),
 ) -> Ratings:
     """Rates versions `0..versions` on at least one match.
 
@@ -72,7 +82,9 @@ def rate(
     meat, shared_seeds, games = _clustered(seating, ranks, clusters, strengths)
     seeds = shared_seeds.diagonal()
 
-    elo, reference = ELO * strengths, np.zeros((versions, versions))
+    pulls = _pulls(lucks, information, wins + wins.T + draws)
+    elo = ELO * strengths - model @ pulls.sum(axis=1)
+    reference = np.zeros((versions, versions))
     for shared in {group[index] for index in anchors or {}}:
         fixed = {index: value for index, value in (anchors or {}).items() if group[index] == shared}
         elo[group == shared] += np.mean([value - elo[index] for index, value in fixed.items()])
@@ -86,8 +98,21 @@ def rate(
     # Where every seed comes out alike, the seeds show no spread at all: allow for one more that does not.
     by_seeds = np.maximum(by_seeds, 2 * by_model / np.maximum(seeds_behind, 1))
     variance = np.where(padded | (seeds_behind < FEW_SEEDS), np.maximum(by_model, by_seeds), by_seeds)
+    if lucks:  # a stop's luck is only known on average, and varies by about its own size
+        spread = (pulls / ELO) ** 2
+        variance += (leverage @ (np.diag(spread.sum(axis=1)) - spread) * leverage).sum(axis=1)
     half = stdtrit(np.maximum(seeds_behind - 1, 2), 0.975) * ELO * np.sqrt(np.maximum(variance, 0))
     return Ratings(elo, elo - half, elo + half, games, seeds, group, padded, ELO**2 * model, wins, draws)
+
+
+def _pulls(lucks: Sequence[Luck], information: np.ndarray, meetings: np.ndarray) -> np.ndarray:
+    """By version and opponent, how hard luck pulls. One stop's is within its error, but a lineage adds them up."""
+    lucky, flattery = np.zeros((2, *meetings.shape))
+    for luck in lucks:
+        lucky[luck.version, luck.opponent] += luck.meetings
+        flattery[luck.version, luck.opponent] += luck.meetings * luck.elo
+    by_pairing = (flattery - flattery.T) / np.maximum(meetings, lucky + lucky.T).clip(min=1)
+    return -information * by_pairing
 
 
 def _effective_seeds(leverage: np.ndarray, information: np.ndarray, pair_seeds: np.ndarray) -> np.ndarray:

@@ -1,44 +1,51 @@
-"""The sequential test, and an interval that allows for its early stop.
+"""The sequential test, and an interval that holds whenever it is read: both are bets on the rounds' scores.
 
-The test is the generalised SPRT of Fishtest, after Michel Van den Bergh's notes on the multinomial case.
+A gambler who doubts that the mean score is as low as `m` stakes a share of his wealth on each round, at the odds
+that `m` makes fair. If `m` is right, the chance that his wealth ever grows k-fold is at most 1/k, whatever the scores'
+distribution (Ville's inequality; Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting",
+2024). One gambler bets on NEW at the odds of the lower bound, and another on OLD at those of the upper bound. The
+first to grow rich decides the test. The interval is every mean at whose odds neither would be rich.
 """
 
 import math
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
-from farm.stats.estimates import Estimate, Sample, Scale, fixed
+from farm.stats.estimates import Estimate, Sample, Scale
 
-TAIL = 0.025
-LEAST_TAIL = 0.002
-NUDGE = 1e-6
-LONGEST_WAIT = 2048  # rounds
+# Each gambler keeps three purses. The first stakes what suits a close call, and so follows Wald's likelihood ratio.
+# The other two stake fixed shares, which suit gaps of about 50 and 150 Elo.
+PURSES = np.array([0.865, 0.075, 0.06])
+BOLD_STAKES = (0.25, 0.72)
+HIGHEST_STAKE = 0.95
+EVEN_VARIANCE = 0.125  # of a round of two even, independent games
+PRIOR_ROUNDS = 2  # of that variance, so that the first few rounds do not set the stake alone
+SPELL = 8  # stakes are set anew each time the rounds have grown by one part in this many
+LONGEST_WAIT = 1024  # rounds
+MEANS = 2**40  # the steps from 0 to 1 in which an interval's end is sought
+MOST_LUCK = 0.5  # of the gap to the bound
 MARGIN_FROM = 32  # rounds
 LINKED = 16  # the margin says nothing until its correlation with the score is four standard errors from zero
+ON_NEW, ON_OLD = 0, 1
 
 
-def tilt(gaps: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The likeliest distribution under which the gaps have mean zero is `shares / tilt`, for each row of shares."""
-    at = np.zeros((*shares.shape[:-1], 1))
-    low, high = at - 1 / gaps.max(), at - 1 / gaps.min()
-    for _ in range(200):  # Newton's method, kept inside a bracket
-        ratios = gaps / (1 + at * gaps)
-        terms = shares * ratios
-        step = terms.sum(axis=-1, keepdims=True) / (terms * ratios).sum(axis=-1, keepdims=True)
-        if np.abs(step).max() < 1e-12:
-            break
-        low, high = np.where(step > 0, at, low), np.where(step < 0, at, high)
-        at = np.where(
-            (low < at + step) & (at + step < high) | (np.abs(step) < 1e-12), at + step, (low + high) / 2
-        )
-    return 1 + at * gaps
+def winnings(scores: np.ndarray, stakes: np.ndarray, mean: float) -> np.ndarray:
+    """The logarithm of the factor by which a round changes a purse. Scores and mean are of the side that is backed."""
+    return np.log1p(stakes * (scores / mean - 1))
+
+
+def next_spell(rounds: int) -> int:
+    """The round at which stakes that are set now will be set anew."""
+    return rounds + max(1, rounds // SPELL)
 
 
 @dataclass(frozen=True)
 class Test:
-    """Whether a gain is `elo1` rather than `elo0`, wrong either way in a share `errors` of cases."""
+    """Whether a gain is `elo1` rather than `elo0`, wrong either way in at most a share `errors` of cases."""
 
     __test__ = False  # not pytest's
 
@@ -48,28 +55,31 @@ class Test:
 
     @property
     def bound(self) -> float:
-        """It accepts when the log likelihood ratio rises to this, and rejects when it falls as far."""
-        return math.log((1 - self.errors) / self.errors)
+        """The logarithm of the wealth that decides.
 
-    def llr(self, sample: Sample, scale: Scale) -> float:
-        return float(self.llrs(*sample.cells, scale))
+        It is a little under 1 / errors, because the loser still has something left when the test ends. With one
+        purse, this is Wald's (1 - errors) / errors.
+        """
+        return math.log(1 / self.errors - PURSES[0] ** 2)
 
-    def llrs(self, scores: np.ndarray, counts: np.ndarray, scale: Scale) -> np.ndarray:
-        """The log likelihood ratio for each row of counts, none of which is zero."""
-        shares = counts / counts.sum(axis=-1, keepdims=True)
-        under0, under1 = (tilt(scores - scale.score(elo), shares) for elo in (self.elo0, self.elo1))
-        return (counts * np.log(under0 / under1)).sum(axis=-1)
+    def odds(self, scale: Scale) -> tuple[float, float]:
+        """The mean score that each gambler hopes to beat, for the side that he backs."""
+        return scale.score(self.elo0), 1 - scale.score(self.elo1)
 
-    def patience(self, sample: Sample, scale: Scale, llr: float) -> int:
-        """How many rounds can go by unwatched, since even the most lopsided would not reach a bound."""
-        width = scale.score(self.elo1) - scale.score(self.elo0)
-        stride = 0.5 * width / max(sample.variance, width / 4)
-        return int(min(max(1, (self.bound - abs(llr)) / stride), LONGEST_WAIT))
+    def stakes(self, rounds: np.ndarray, variance: np.ndarray, scale: Scale) -> np.ndarray:
+        """The shares to stake after so many rounds of this variance: by gambler, purse and case."""
+        odds = np.array(self.odds(scale))
+        width = 1 - odds.sum()
+        variance = (rounds * variance + PRIOR_ROUNDS * EVEN_VARIANCE) / (rounds + PRIOR_ROUNDS)
+        stakes = np.empty((2, len(PURSES), len(rounds)))
+        stakes[:, 0] = np.minimum(odds[:, None] * width / (variance + width**2), HIGHEST_STAKE)
+        stakes[:, 1:] = np.array(BOLD_STAKES)[:, None]
+        return stakes
 
     def typical_games(self) -> float:
         """The mean length, in even and independent games, when the truth is at either bound."""
         width = Scale().score(self.elo1) - Scale().score(self.elo0)
-        return (1 - 2 * self.errors) * self.bound / (2 * width**2)
+        return (1 - 2 * self.errors) * (self.bound - math.log(PURSES[0])) / (2 * width**2)
 
     def margin_llr(self, moments: np.ndarray, scale: Scale) -> float:
         """The ratio from the rounds' mean margins. `moments` sums the outer products of (1, score, margin)."""
@@ -84,68 +94,98 @@ class Test:
         margin0, margin1 = ((scale.score(elo) - 0.5) * spread / together for elo in (self.elo0, self.elo1))
         return float(size * (margin1 - margin0) * (means[2] - (margin0 + margin1) / 2) / spread)
 
-    def estimate(self, sample: Sample, scale: Scale, llr: float) -> Estimate:
-        """The median-unbiased Elo and its 95% interval, by the stagewise ordering (Siegmund, 1978).
 
-        An outcome is higher than another if it accepts sooner, rejects later, or stands higher when neither has
-        happened. The sum of the scores is taken as a Brownian motion between two barriers.
-        """
-        score0, score1 = scale.score(self.elo0), scale.score(self.elo1)
-        middle, variance = (score0 + score1) / 2, sample.wary_variance
-        unit = math.sqrt(variance * sample.size)  # so that the motion has unit variance at time 1
-        stands = sample.size * (sample.mean - middle) / unit
-        barrier = max(self.bound * variance / (score1 - score0) / unit, abs(stands))
-        if abs(llr) >= self.bound:
-            barrier = max(abs(stands), 0.1)
-            stands = math.copysign(barrier, llr)
+class Bets:
+    """One test's bets. Each method is given the whole sample so far, which must only grow.
 
-        def chance_of_higher(score: float) -> float:
-            return _chance_of_higher(sample.size * (score - middle) / unit, stands, barrier)
+    Stakes stay the same for a *spell* of rounds, so the past is just each spell's counts and stakes.
+    """
 
-        reach = (10 + 5 / barrier) * unit / sample.size
-        low, elo, high = (
-            scale.elo(_solve(chance_of_higher, p, sample.mean - reach, sample.mean + reach))
-            for p in (TAIL, 0.5, 1 - TAIL)
+    def __init__(self, test: Test) -> None:
+        self.test = test
+        self._settled = Counter[float]()  # the rounds of past spells
+        self._scores = np.zeros(0)  # by spell and distinct score, as are the next two
+        self._counts = np.zeros(0)
+        self._stakes = np.zeros((2, len(PURSES), 0))
+        self._staking = test.stakes(np.zeros(1), np.zeros(1), Scale())  # in this spell
+        self.spell_ends = next_spell(0)
+
+    def restake(self, sample: Sample, scale: Scale) -> None:
+        """Begins a new spell, if it is due."""
+        if sample.rounds < self.spell_ends:
+            return
+        self._scores, self._counts, self._stakes = self._placed(sample)
+        self._settled = Counter(sample.counts)
+        self._staking = self.test.stakes(np.array([sample.rounds]), np.array([sample.played_variance]), scale)
+        self.spell_ends = next_spell(sample.rounds)
+
+    def llr(self, sample: Sample, scale: Scale) -> float:
+        """The logarithm of the richer gambler's wealth, negative if he backs OLD. It decides at ±`test.bound`."""
+        on_new, on_old = np.logaddexp.reduce(self._purses(sample, scale), axis=1).clip(min=0).tolist()
+        return on_new if on_new >= on_old else -on_old
+
+    def patience(self, sample: Sample, scale: Scale) -> int:
+        """How many rounds to wait for: to the end of the spell, unless a streak could decide the test sooner."""
+        waits = np.arange(1, min(self.spell_ends - sample.rounds, LONGEST_WAIT) + 1)
+        best = np.log1p(self._staking * (1 / np.array(self.test.odds(scale))[:, None, None] - 1))
+        richest = np.logaddexp.reduce(self._purses(sample, scale)[..., None] + best * waits, axis=1).max(
+            axis=0
         )
-        los = 1 - chance_of_higher(0.5)
-        if sample.unusual == 0:  # nothing varied, so the stop selected nothing
-            elo, low, high, los = astuple(fixed(sample, scale, wary=True))
-        if llr >= self.bound and self.elo0 >= 0:  # with no gain, it accepts at most this often at all
-            los = max(los, 1 - self.errors)
-        if self.errors <= 2 * TAIL:
-            # The verdict spends up to 5% on one side of a bound. For the interval to agree with it and still
-            # cover 95%, next to each bound the tail on the other side is made that much smaller.
-            low = max(low, self.elo0 + NUDGE) if llr >= self.bound else low
-            high = min(high, self.elo1 - NUDGE) if llr <= -self.bound else high
-            high = max(high, self.elo0) if chance_of_higher(score0) < 1 - LEAST_TAIL else high
-            low = min(low, self.elo1) if chance_of_higher(score1) > LEAST_TAIL else low
+        return min(len(waits), 1 + int((richest < self.test.bound).sum()))
+
+    def estimate(self, sample: Sample, scale: Scale, stopped: bool = True) -> Estimate:
+        """The Elo, less its luck if the test has `stopped`. The interval clears a bound just when the test decides.
+
+        Each end may be wrong in a share `errors` of runs. But the test stops as soon as one end passes its bound,
+        so for any one true Elo only one of the ends runs that risk in earnest.
+        """
+        on_new, on_old = self._gamblers(sample)
+
+        def beaten(gambler: Callable[[float], np.ndarray]) -> float:
+            """The highest mean at whose odds he is rich."""
+
+            def is_poor(step: int) -> bool:
+                return np.logaddexp.reduce(gambler(step / MEANS)) < self.test.bound
+
+            return bisect_left(range(MEANS), True, lo=1, key=is_poor) / MEANS
+
+        low = scale.elo(beaten(on_new))
+        high = scale.elo(1 - beaten(on_old))
+        lead = np.logaddexp.reduce(on_new(0.5)) - np.logaddexp.reduce(on_old(0.5))
+        los = (1 + math.tanh(lead / 2)) / 2  # the share of their joint wealth, at even odds
+        elo = scale.elo(sample.mean) - (self.luck(sample, scale) if stopped else 0)
         return Estimate(min(max(elo, low), high), low, high, los)
 
+    def luck(self, sample: Sample, scale: Scale) -> float:
+        """The Elo by which the scores flatter NEW, on average, because a test stops at the top of a streak.
 
-def _chance_of_higher(drift: float, stands: float, barrier: float) -> float:
-    """That a motion from 0 has met `barrier` by time 1, or has met neither barrier and is above `stands`."""
-    from scipy.special import log_ndtr
+        A mean that is read when it first stands z standard errors past a bound overshoots by 2 / z² of that gap.
+        """
+        llr = self.llr(sample, scale)
+        if abs(llr) < self.test.bound:
+            return 0.0
+        gap = sample.mean - scale.score(self.test.elo0 if llr > 0 else self.test.elo1)
+        overshoot = min(2 * sample.played_variance / (sample.size * gap**2), MOST_LUCK)
+        return scale.elo(sample.mean) - scale.elo(sample.mean - overshoot * gap)
 
-    if stands < 0:  # by symmetry, so that the small tail is the one that is summed
-        return 1 - _chance_of_higher(-drift, -stands, barrier)
-    reflections = int(3 + 2 / barrier)
-    images = 4 * barrier * np.arange(-reflections, reflections + 1)  # the method of images
-    far, speed = np.abs(barrier + images), abs(drift)
-    arrivals = sum(
-        np.exp(drift * barrier + way * speed * far + log_ndtr(-way * speed - far)) for way in (-1, 1)
-    )
-    chance = np.sign(barrier + images) @ arrivals
-    for sign, sources in ((1, images), (-1, images + 2 * barrier)):
-        near, beyond = stands - sources - drift, barrier - sources - drift
-        near, beyond = np.where(near > 0, -beyond, near), np.where(near > 0, -near, beyond)
-        chance += sign * np.sum(
-            np.exp(drift * sources + log_ndtr(beyond)) - np.exp(drift * sources + log_ndtr(near))
+    def _placed(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The scores, counts and stakes of all spells, this one included."""
+        recent = Counter(sample.counts) - self._settled
+        return (
+            np.append(self._scores, list(recent)),
+            np.append(self._counts, list(recent.values())),
+            np.concatenate([self._stakes, self._staking.repeat(len(recent), axis=2)], axis=2),
         )
-    return float(np.clip(chance, 0, 1))
 
+    def _gamblers(self, sample: Sample) -> tuple[Callable[[float], np.ndarray], ...]:
+        """For each gambler, the logarithms of his purses as a function of the mean that sets his odds."""
+        scores, counts, stakes = self._placed(sample)
+        return (
+            lambda mean: np.log(PURSES) + winnings(scores, stakes[ON_NEW], mean) @ counts,
+            lambda mean: np.log(PURSES) + winnings(1 - scores, stakes[ON_OLD], mean) @ counts,
+        )
 
-def _solve(rising: Callable[[float], float], target: float, low: float, high: float) -> float:
-    for _ in range(16):
-        middle = (low + high) / 2
-        low, high = (middle, high) if rising(middle) < target else (low, middle)
-    return (low + high) / 2
+    def _purses(self, sample: Sample, scale: Scale) -> np.ndarray:
+        """Their logarithms at the bounds' odds, by gambler and purse."""
+        gamblers = zip(self._gamblers(sample), self.test.odds(scale), strict=True)
+        return np.array([gambler(mean) for gambler, mean in gamblers])

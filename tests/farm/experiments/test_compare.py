@@ -83,13 +83,13 @@ def test_quick_wins_on_256_workers_change_nothing(seed):
 def test_one_sided_results_end_promptly_with_finite_figures(points, verdict, sign):
     found = simulated(lambda seeds, _: np.full(len(seeds), float(points)))
     assert (found.verdict, np.sign(found.elo)) == (verdict, sign)
-    assert found.rounds <= 110
+    assert found.rounds <= (12 if sign else 130)
     assert -1200 < found.low + 1 < found.high + 1 < 1202
 
 
 def test_nearly_all_losses_end_promptly():
     found = simulated(lambda seeds, seats: 0.5 * (seeds % 30 == 0) * seats)
-    assert (found.verdict, found.high < -400, found.rounds < 150) == ("not better", True, True)
+    assert (found.verdict, found.elo < -400, found.rounds < 15) == ("not better", True, True)
 
 
 def test_verdicts_and_exit_codes(toy, cli):
@@ -219,3 +219,19 @@ def test_opponents_that_both_always_beat_prove_nothing(toy, farm, fixed):
     Path("weak.py").write_text(STEADY.format(-9))
     found = farm.compare("race", "fast", "slow", against=["weak.py"], games=8000, fixed=fixed, workers=0)
     assert (found.verdict, found.low < -100, found.high > 100) == ("inconclusive", True, True)
+
+
+def test_pool_ratings_take_off_the_luck_of_a_stop_as_the_comparison_does(toy, farm):
+    for _ in range(2):  # the repeat counts once
+        found = farm.compare("race", "fast", "even", workers=0, seed=1)
+        [luck] = found.lucks
+        fast, _ = farm.ratings("race", anchors={"even": 0}).ratings
+        assert (luck.elo > 5, luck.meetings) == (True, found.games)
+        assert fast.elo == pytest.approx(found.elo, abs=luck.elo / 4)
+
+
+@pytest.mark.parametrize("errors", [0.01, 0.2])
+def test_the_interval_is_as_sure_as_the_verdict(toy, farm, errors):
+    found = farm.compare("race", "fast", "slow", errors=errors, workers=0, seed=1)
+    assert (found.verdict, found.low > 0) == ("better", True)
+    assert f"({100 - 100 * errors:g}%: " in str(found)

@@ -6,72 +6,107 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm.model.seatings import seatings
-from farm.stats.estimates import ELO, EMPTY_CELL, PAIR_SCORES, Sample, Scale, fixed
-from farm.stats.sequential import Test
+from benchmarks._rounds import (
+    bets_on,
+    fishtest_verdicts,
+    four_seats,
+    our_verdicts,
+    pairs,
+    pool_coverage,
+    rare_routs,
+    runs,
+    sample_of,
+    wealth,
+)
+from farm.stats import fishtest
+from farm.stats.estimates import PAIR_SCORES, Sample, Scale, fixed
+from farm.stats.sequential import Bets, Test
 
-TESTS = 2000
-TEST = Test(0, 25)  # wider than the default only to be quick: the error rates do not depend on it
-LOOK = 2  # rounds
+TESTS = 1000
+TEST = Test(0, 30)  # wider than the default only to be quick
+SAMPLING_ERROR = 2.5 * np.sqrt(0.05 * 0.95 / TESTS)
+KINDS = {
+    "pairs": pairs,
+    "draws": lambda elo: pairs(elo, draws=0.6),
+    "four seats": four_seats,
+    "rare routs by new": lambda elo: rare_routs(elo, winner=0),
+    "rare routs by old": lambda elo: rare_routs(elo, winner=1),
+}
 
 
 def pentanomial(counts):
     return Sample(dict(zip(PAIR_SCORES, counts, strict=True)))
 
 
-def round_scores(seats, elo):
-    """The scores that a round of two Plackett-Luce versions can have, and their chances."""
-    random, roles = np.random.default_rng(0), seatings(2, seats)
-    performance = (roles == 0) * elo / ELO + random.gumbel(size=(200_000, *roles.shape))
-    opposed = (roles == 0)[:, :, None] & (roles == 1)[:, None, :]
-    scores = ((performance[..., :, None] > performance[..., None, :]) & opposed).sum(
-        axis=(1, 2, 3)
-    ) / opposed.sum()
-    scores, counts = np.unique(np.append(scores, PAIR_SCORES), return_counts=True)
-    chances, gaps = counts / counts.sum(), scores - Scale().score(elo)
-    return scores, chances * (1 - gaps * (chances @ gaps) / (chances @ gaps**2))  # so that the mean is exact
-
-
-def run_tests(scores, chances):
-    random = np.random.default_rng(1)
-    counts, llrs = np.zeros((TESTS, len(scores)), int), np.zeros(TESTS)
-    while len(going := np.flatnonzero(np.abs(llrs) < TEST.bound)):
-        counts[going] += random.multinomial(LOOK, chances / chances.sum(), len(going))
-        llrs[going] = TEST.llrs(scores, np.maximum(counts[going], EMPTY_CELL), Scale())
-    return counts, llrs
-
-
 def test_figures_match_the_reference(shared):
     for case in json.loads((shared / "stats/pentanomial.json").read_text())["cases"]:
         sample, expected = pentanomial(case["counts"]), case["fishtest"]
         found = dict(zip(("elo", "elo_low", "elo_high", "los"), astuple(fixed(sample, Scale())), strict=True))
-        found["llr_logistic"] = Test(case["elo0"], case["elo1"]).llr(sample, Scale())
+        found["llr_logistic"] = fishtest.llr(Test(case["elo0"], case["elo1"]), *sample.cells, Scale())
         known = {name: expected[name] for name in found if expected[name] is not None}
         assert {name: found[name] for name in known} == pytest.approx(known, abs=1e-6), case["name"]
         assert sample.normalised_elo == pytest.approx(case["converged"]["nelo"], abs=1e-6)
 
 
-@pytest.mark.parametrize(("seats", "elo"), [(2, 0), (2, 25), (2, -1), (2, 12), (2, 120), (4, 0), (4, 25)])
-def test_errors_are_as_stated_and_the_interval_covers_and_agrees(seats, elo):
-    scores, chances = round_scores(seats, elo)
-    counts, llrs = run_tests(scores, chances)
-    sampling_error = 2.5 * np.sqrt(0.05 * 0.95 / TESTS)
-    if elo <= TEST.elo0:
-        assert (llrs > 0).mean() <= TEST.errors + sampling_error
-    if elo >= TEST.elo1:
-        assert (llrs < 0).mean() <= TEST.errors + sampling_error
-    covered = []
-    for row, llr in zip(counts[:500].tolist(), llrs, strict=False):
-        found = TEST.estimate(Sample(dict(zip(scores.tolist(), row, strict=True))), Scale(), llr)
-        assert found.low > TEST.elo0 and found.los > 0.94 if llr > 0 else found.high < TEST.elo1
-        covered.append(found.low <= elo <= found.high)
-    assert 0.95 - 2 * sampling_error <= np.mean(covered) <= 0.99
+@pytest.mark.parametrize("elo", [-200, 0, 15, 60])
+def test_patient_looks_stop_on_the_very_round_that_the_simulations_do(elo):
+    for scores, accepted in runs(TEST, pairs(elo, draws=0.2), 10):
+        bets, seen = Bets(TEST), 0
+        while abs(llr := bets.llr(sample := sample_of(scores[:seen]), Scale())) < TEST.bound:
+            bets.restake(sample, Scale())
+            seen += bets.patience(sample, Scale())
+            assert seen <= len(scores)
+        assert (seen, llr > 0) == (len(scores), accepted)
 
 
-@given(st.lists(st.integers(0, 3000), min_size=5, max_size=5).filter(any), st.sampled_from([None, 0.3, 1.0]))
-def test_figures_are_finite_and_in_order_for_any_counts(counts, level):
-    sample, scale = pentanomial(counts), Scale(level)
-    found = Test().estimate(sample, scale, Test().llr(sample, scale))
+@pytest.mark.parametrize(
+    ("test", "kind"),
+    [(TEST, kind) for kind in KINDS]
+    + [(Test(-40, 0), "pairs"), (Test(300, 400), "pairs"), (Test(0, 200), "pairs")],
+)
+def test_errors_are_as_stated_at_both_bounds(test, kind):
+    for elo, wrong in ((test.elo0, True), (test.elo1, False)):
+        verdicts = [accepted for _, accepted in runs(test, KINDS[kind](elo), TESTS)]
+        assert verdicts.count(wrong) / TESTS <= test.errors + SAMPLING_ERROR
+
+
+@pytest.mark.parametrize(("elo", "share"), [(50, 0.62), (-100, 0.37), (200, 0.2), (-10_000, 0.12)])
+def test_a_clear_result_takes_a_share_of_fishtests_games(elo, share):
+    ours, theirs = (
+        sum(len(scores) for scores, _ in runs(Test(), pairs(elo), 400, verdicts=verdicts))
+        for verdicts in (our_verdicts, fishtest_verdicts)
+    )
+    assert ours <= 1.05 * share * theirs  # with room for the noise of so few runs
+
+
+@pytest.mark.parametrize("elo", [-100, 0, 15, 30, 200])
+def test_the_interval_covers_at_every_round_up_to_the_stop(elo):
+    stopped = runs(TEST, pairs(elo), TESTS)
+    missed = [wealth(TEST, scores, Scale().score(elo)).max() >= TEST.bound for scores, _ in stopped]
+    assert np.mean(missed) <= 0.05 + SAMPLING_ERROR
+
+
+@pytest.mark.parametrize("elo", [0, 100])
+def test_the_estimate_is_unbiased_and_its_interval_agrees_with_the_verdict(elo):
+    estimates = []
+    for scores, accepted in runs(TEST, pairs(elo), 400):
+        found = bets_on(TEST, scores).estimate(sample_of(scores), Scale())
+        assert found.low > TEST.elo0 and found.los > 0.95 if accepted else found.high < TEST.elo1
+        estimates.append(found.elo)
+    assert np.mean(estimates) == pytest.approx(elo, abs=8)
+
+
+def test_the_ratings_of_a_lineage_cover_only_with_the_luck_of_its_stops_taken_off():
+    corrected, plain = (
+        pool_coverage(range(0, 1200, 100), range(11), 50, 0, lucks) for lucks in (True, False)
+    )
+    assert plain < 0.88 < 0.93 < corrected
+
+
+@given(st.lists(st.sampled_from(PAIR_SCORES), min_size=1, max_size=300), st.sampled_from([None, 0.3, 1.0]))
+def test_figures_are_finite_and_in_order_for_any_scores(scores, level):
+    scores = np.array(scores)
+    found = bets_on(Test(), scores).estimate(sample_of(scores), Scale(level))
     assert np.isfinite(astuple(found)).all()
     assert found.low <= found.elo <= found.high
     assert 0 <= found.los <= 1
@@ -91,13 +126,6 @@ def test_the_margin_sees_a_shift_that_results_hardly_show():
     assert worse < -Test().bound < Test().bound < better
 
 
-def test_an_acceptance_on_a_few_decisive_rounds_is_likely_superior():
-    sample = pentanomial([0, 0, 140, 0, 5])
-    llr = Test().llr(sample, Scale())
-    assert llr >= Test().bound
-    assert Test().estimate(sample, Scale(), llr).los >= 0.95
-
-
 @pytest.mark.parametrize("elo", [0, 50])
 def test_when_wins_are_quick_only_launch_order_keeps_the_error_rates(elo):
     """256 workers, and a win takes a third as long as a loss."""
@@ -110,13 +138,9 @@ def test_when_wins_are_quick_only_launch_order_keeps_the_error_rates(elo):
         ends[:, launched] = free_at[every, worker]
 
     def accepted(in_order):
-        counts, llrs = np.full((TESTS, len(PAIR_SCORES)), EMPTY_CELL), np.zeros(TESTS)
-        for won in in_order.T:
-            if len(going := np.flatnonzero(np.abs(llrs) < test.bound)):
-                counts[going, 2 * won[going]] += 1
-                llrs[going] = test.llrs(np.array(PAIR_SCORES), counts[going], Scale())
-        return (llrs > 0).mean()
+        verdicts = (our_verdicts(test, won / 2) for won in in_order)
+        return np.mean([found[np.abs(found).argmax()] > 0 for found in verdicts])
 
     share = accepted(wins)
-    assert (1 - share if elo else share) <= test.errors + 2.5 * np.sqrt(0.05 * 0.95 / TESTS)
+    assert (1 - share if elo else share) <= test.errors + SAMPLING_ERROR
     assert accepted(np.take_along_axis(wins, ends.argsort(axis=1, kind="stable"), axis=1)) > 0.5
