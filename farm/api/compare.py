@@ -1,26 +1,18 @@
 """Comparisons and ablations."""
 
-import itertools
-import math
-import time
+import os
 from collections.abc import Sequence
-from functools import partial
-from typing import Unpack
-
-import numpy as np
+from typing import Any, Unpack
 
 from farm.catalogue.catalogue import Spec
 from farm.errors import InputError, argument, unknown
 from farm.experiments.ablate import Ablate, Ablation
-from farm.experiments.base import Session
 from farm.experiments.compare import Compare, Comparison
-from farm.experiments.matchup import Tally
-from farm.model.rounds import Rounds
-from farm.model.seeds import Purpose
-from farm.model.versions import Version, spell
-from farm.output.result import per_turn
+from farm.experiments.equal_cpu import check_cost, equalise
+from farm.experiments.screen import Screen, Screening
+from farm.model.versions import Version
 from farm.runner.settings import Settings
-from farm.runner.setup import Setup
+from farm.runner.setup import MOST_GAMES, Setup
 from farm.runner.workspace import Workspace
 from farm.stats.sequential import Test
 
@@ -28,13 +20,13 @@ WIDEST_BOUND = 1000
 MOST_ERRORS = 0.25
 PATIENCE = 15  # times the typical length of a close call: the default limit on games
 GAMES_A_SWITCH = 2  # times those of the game's tournament
-EQUALISING_STEPS, EQUALISING_SECONDS, CLOSE_ENOUGH, TOO_FAR = 7, 1.5, 0.02, 0.1
+MOST_CANDIDATES = 100
 
 
 def compare(
     farm: Workspace,
     game: str,
-    new: Spec,
+    new: Spec | Sequence[Spec],
     old: Spec,
     bounds: Sequence[float] = (0, 10),
     games: int | None = None,
@@ -43,9 +35,13 @@ def compare(
     errors: float = 0.05,
     margin: bool = False,
     equal_cpu: str | None = None,
+    label: str | None = None,
     **settings: Unpack[Settings],
-) -> Comparison:
-    """Whether `new` is stronger than `old`. `against` is by default the game's standing field; `[]` is head to head."""
+) -> Comparison | Screening:
+    """Whether `new` is stronger than `old`. Given a list as `new`, it tests each, and returns a `Screening`.
+
+    `against` is by default the game's standing field; `[]` is head to head. `label` moves to the winner.
+    """
     if len(bounds) != 2 or not -WIDEST_BOUND <= bounds[0] < bounds[1] <= WIDEST_BOUND:
         raise InputError(
             f"{argument('bounds')} takes two Elo figures within ±{WIDEST_BOUND}, the lower first, such as 0,10"
@@ -56,101 +52,60 @@ def compare(
         raise InputError(
             f"{argument('margin')} ends a test early, so it cannot be used with {argument('fixed')}"
         )
+    specs = [new] if isinstance(new, str | os.PathLike | Version) else list(new)
+    if not 1 <= len(specs) <= MOST_CANDIDATES:
+        raise InputError(f"name from 1 to {MOST_CANDIDATES} new versions to compare, not {len(specs)}")
+    if fixed and label is not None and len(specs) > 1:
+        raise InputError(
+            f"{argument('label')} confirms the winner of several by a test that stops early, "
+            f"so it cannot be used with {argument('fixed')}"
+        )
     setup = Setup(farm, game, settings)
-    one, other, *opponents = setup.catalogue.resolve([new, old, *setup.opponents(against, standing=True)])
+    if label is not None:
+        setup.catalogue.check_name(label, label=True)
+    versions = setup.catalogue.resolve([*specs, old, *setup.opponents(against, standing=True)])
+    candidates, (other, *opponents) = versions[: len(specs)], versions[len(specs) :]
     longest = PATIENCE * Test(bounds[0], bounds[1], errors).typical_games() * (4 if opponents else 1)
-    games = setup.games(
-        games, setup.usual_games if fixed else max(1000, int(float(f"{min(longest, 1e9):.1g}")))
-    )
+    usual = setup.usual_games if fixed else max(1000, int(float(f"{min(longest, 1e9):.1g}")))
+    games = setup.games(games, min(len(specs) * usual, MOST_GAMES))
     remarks: list[str] = []
     if equal_cpu is not None:
-        one, remarks = _equalise(setup, one, other, equal_cpu)
-    if one.hash == other.hash:
-        remarks.append(f"{new} and {old} have the same source and constants.")
-    return setup.run(
-        Compare(
-            pool=setup.pool,
-            games=games,
-            new=one,
-            old=other,
-            against=opponents,
-            bounds=[float(bound) for bound in bounds],
-            errors=errors,
-            fixed=fixed,
-            margin=margin,
-            remarks=remarks,
-        )
-    )
+        candidates, remarks = _equalise(setup, candidates, other, equal_cpu)
+    distinct: dict[str, Version] = {}
+    for spec, one in zip(specs, candidates, strict=True):
+        if one.hash == other.hash:
+            remarks.append(f"{spec} and {old} have the same source and constants.")
+        elif one.hash in distinct:
+            remarks.append(f"{spec} is the same version as {distinct[one.hash].name}, and was tested once.")
+        distinct.setdefault(one.hash, one)
+    terms: dict[str, Any] = {
+        "pool": setup.pool,
+        "games": games,
+        "old": other,
+        "against": opponents,
+        "bounds": [float(bound) for bound in bounds],
+        "errors": errors,
+        "fixed": fixed,
+        "margin": margin,
+        "label": label,
+        "remarks": remarks,
+    }
+    if isinstance(new, str | os.PathLike | Version):
+        return setup.run(Compare(new=candidates[0], **terms))
+    return setup.run(Screen(candidates=list(distinct.values()), **terms))
 
 
-def _equalise(setup: Setup, new: Version, old: Version, name: str) -> tuple[Version, list[str]]:
-    """Sets one of the new version's constants so that its turns cost as much as the old one's."""
-    if name not in new.declared:
-        raise unknown("constant", name, new.declared)
-    constant = new.declared[name]
-    if constant.kind is bool or not constant.cost:
-        raise InputError(
-            f"{argument('equal_cpu')} needs a number that is declared with cost=True, and {name} is not"
-        )
+def _equalise(
+    setup: Setup, candidates: list[Version], old: Version, name: str
+) -> tuple[list[Version], list[str]]:
+    for new in candidates:
+        check_cost(new, name)
     setup.farm.progress.say(f"Timing turns, to set {name} so that both use the same CPU time.")
-    tried: dict[float, float] = {}  # value -> the logarithm of new's time over old's
-    value = float(new.constants[name])
     with setup.scratch() as session:
-        while (
-            value not in tried
-            and len(tried) < EQUALISING_STEPS
-            and min(map(abs, tried.values()), default=1) > CLOSE_ENOUGH
-        ):
-            ours, theirs = _time_turns(session, new.but({name: value}), old)
-            tried[value] = math.log(ours / theirs)
-            value = min(max(_next_value(tried), constant.low or 0), constant.high or 2**52)
-            value = (
-                float(round(value))
-                if constant.kind is int
-                else float(f"{value:.3g}")
-                if value not in (constant.low, constant.high)
-                else value
-            )
-    best = min(tried, key=lambda value: abs(tried[value]))
-    [equal] = setup.catalogue.resolve([new.but({name: best})])
-    chosen, ratio = spell(equal.constants[name]), math.exp(tried[best])
-    remark = f"For equal CPU time, {name} was set to {chosen} (about {per_turn(theirs)} a turn)."
-    if abs(tried[best]) > TOO_FAR:
-        remark = (
-            f"No value of {name} was found to give equal CPU time. The nearest, {chosen}, takes {ratio:.0%}."
-        )
-    return equal, [remark]
-
-
-def _time_turns(session: Session, new: Version, old: Version) -> tuple[float, float]:
-    def deal(first: int, numbers: np.ndarray) -> Rounds:
-        return session.dealer.deal([new, old], np.arange(2), Purpose.SELECTION, first + numbers)
-
-    tally, started, count = Tally(), None, max(2, session.workers)
-    while started is None or time.monotonic() - started < EQUALISING_SECONDS:
-        session.launch(count, partial(deal, tally.duels))
-        tally.add(session.take(count))
-        started, count = started or time.monotonic(), min(2 * count, 4096)
-    ours, theirs = (effort.cpu_per_turn for effort in tally.efforts)
-    if not (ours and theirs):
-        raise InputError(
-            f"{argument('equal_cpu')} needs each bot's CPU time, which this game's referee does not report"
-        )
-    return ours, theirs
-
-
-def _next_value(tried: dict[float, float]) -> float:
-    """Where a line reaches equal time: between two trials either side of it, or else through the nearest."""
-    for (low, low_gap), (high, high_gap) in itertools.pairwise(sorted(tried.items())):
-        if low_gap * high_gap < 0:
-            return low + (high - low) * min(max(low_gap / (low_gap - high_gap), 0.15), 0.85)
-    (value, gap), *others = sorted(tried.items(), key=lambda item: abs(item[1]))
-    value, slope = max(value, 1e-9) if value else 1.0, 1.0
-    if others and others[0][0] > 0 and others[0][0] != value:
-        slope = min(max(abs((others[0][1] - gap) / math.log(others[0][0] / value)), 0.1), 20)
-    if tried[max(tried)] < tried[min(tried)]:  # a threshold for pruning costs less as it rises
-        slope = -slope
-    return value * math.exp(min(max(-gap / slope, -5), 5))
+        equals, remarks = zip(*(equalise(session, new, old, name) for new in candidates), strict=True)
+    if len(candidates) > 1:
+        remarks = tuple(f"{new.name}: {remark}" for new, remark in zip(candidates, remarks, strict=True))
+    return setup.catalogue.resolve(equals), list(remarks)
 
 
 def ablate(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def compare(
     farm: "Farm",
     game: GameName,
-    new: Annotated[str, Argument(metavar="NEW")],
+    new: Annotated[list[str], Argument(metavar="NEW...")],
     old: Annotated[str, Argument(metavar="OLD")],
     bounds: Annotated[
         str, Option(metavar="ELO0,ELO1", help="Tell a gain of ELO1 from one of ELO0.")
@@ -34,15 +34,21 @@ def compare(
     equal_cpu: Annotated[
         str | None, Option(metavar="CONSTANT", help="First set this cost of NEW to use OLD's CPU time.")
     ] = None,
+    label: Annotated[
+        str | None, Option(metavar="NAME", help="Move this label to the winner, if one is better.")
+    ] = None,
     **settings: Any,
 ) -> "Result":
-    """Test whether NEW is stronger than OLD. Exits 0 better, 1 not better, 3 inconclusive."""
+    """Test whether each NEW is stronger than OLD. Exits 0 better, 1 not better, 3 inconclusive."""
     try:
         elos = [float(part) for part in bounds.strip("[]() ").replace(":", ",").split(",")]
     except ValueError:
         raise InputError(f"--bounds {bounds}: write two Elo figures, such as 0,10") from None
     opponents = against or ([] if head_to_head else None)
-    return farm.compare(game, new, old, elos, games, fixed, opponents, errors, margin, equal_cpu, **settings)
+    one_or_several = new[0] if len(new) == 1 else new
+    return farm.compare(
+        game, one_or_several, old, elos, games, fixed, opponents, errors, margin, equal_cpu, label, **settings
+    )
 
 
 @command(PLAYING)

@@ -1,13 +1,14 @@
 """Is NEW stronger than OLD? A sequential test, or a fixed number of games."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from farm.experiments.base import UNLIMITED, Experiment, OutOfTime, Session
+from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.matchup import rounds_a_duel
-from farm.experiments.trial import StoppingLuck, Trial, Verdict, play_trials
+from farm.experiments.trial import Schedule, StoppingLuck, Trial, Verdict
 from farm.model.games import Pool
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell_all
@@ -16,6 +17,9 @@ from farm.output.elo import spell_finding, spell_gap, spell_gap_interval
 from farm.output.result import Block, per_turn
 from farm.stats.estimates import PAIR_SCORES, detectable
 from farm.stats.sequential import Test
+
+if TYPE_CHECKING:
+    from farm.catalogue.catalogue import Catalogue
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Comparison(Conclusion):
     trace_games: list[int] = field(default_factory=list)
     trace_llr: list[float] = field(default_factory=list)
     lucks: list[StoppingLuck] = field(default_factory=list)
+    kept_as: list[str] = field(default_factory=list)  # the label, if it moved to NEW
 
     @property
     def exit_code(self) -> int:
@@ -86,6 +91,7 @@ class Comparison(Conclusion):
         return [
             self.reason,
             "\n".join([title, *(f"{name + ':':8}{text}" for name, text in lines.items() if text)]),
+            *(f"The label {label} has moved to {self.new.version}." for label in self.kept_as),
         ]
 
     def _counts(self) -> str:
@@ -108,6 +114,7 @@ class Compare(Experiment[Comparison]):
     errors: float
     fixed: bool = False
     margin: bool = False  # the score margin may reject early
+    label: str | None = None  # moved to NEW if it is better
     remarks: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -127,25 +134,19 @@ class Compare(Experiment[Comparison]):
         return f"{pair}, {self.games:,} games. It can tell a gain of about {detectable(self.games / factor):.0f} Elo."
 
     def expected_games(self) -> float:
-        """Until the ratio reaches a bound, drifting as it has so far or else wandering as in a close call."""
-        if self.fixed:
-            return self.games
-        bound, stands = self._test.bound, min(abs(self._trial.llr), self._test.bound)
-        games = self._trial.tally.games
-        wandering = (
-            (1 - (stands / bound) ** 2) * self._test.typical_games() * rounds_a_duel(self.against) ** 2
-        )
-        return min(self.games, games + min(wandering, games * (bound - stands) / max(stands, 1e-9)))
+        return self.games if self.fixed else min(self.games, self._trial.expected_games())
 
     def play(self, session: Session) -> None:
-        try:
-            play_trials(session, [self._trial], self.games, Purpose.RATING)
-        except OutOfTime:
-            self._trial.is_finished = True
-            raise
+        Schedule(session, self.games).play([self._trial], Purpose.RATING)
 
     def conclude(self) -> Comparison:
         return comparison_of(self._trial, self.pool, self.remarks)
+
+    def keep(self, conclusion: Comparison, catalogue: "Catalogue") -> Comparison:
+        if not self.label or conclusion.verdict != Verdict.BETTER:
+            return conclusion
+        catalogue.name(self.new, self.label, label=True, run_id=conclusion.run)
+        return replace(conclusion, kept_as=[self.label])
 
 
 def comparison_of(trial: Trial, pool: Pool, remarks: Sequence[str] = ()) -> Comparison:

@@ -1,14 +1,15 @@
 """A *trial* is one NEW version tested against OLD. Several can be played at once, on the same seeds."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 
 import numpy as np
 
-from farm.experiments.base import Session
-from farm.experiments.matchup import RoundScores, Tally, stream_whole
+from farm.experiments.base import OutOfTime, Session
+from farm.experiments.matchup import RoundScores, Tally, rounds_a_duel, stream_whole
 from farm.model.rounds import Dealer, Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version
@@ -19,9 +20,7 @@ from farm.stats.sequential import Bets, Test
 ENOUGH_COPIES = 32  # duels
 TRACE_POINTS = 400
 LONGEST_TAKE = 1024  # duels
-SHARED_LOOKS = (
-    64  # several trials wait for at least one part in this many of their seeds, to spare the driver
-)
+SHARED_LOOKS = 64  # several trials wait for one part in this many of their seeds, to spare the driver
 
 
 class Verdict(StrEnum):
@@ -83,6 +82,22 @@ class Trial:
     @property
     def confidence(self) -> float:
         return 0.95 if self.fixed and self.is_finished else 1 - self.test.errors
+
+    @property
+    def is_better(self) -> bool:
+        return self.verdict(self.estimate())[0] == Verdict.BETTER
+
+    def expected_games(self) -> float:
+        """Until the ratio reaches a bound, drifting as it has so far or else wandering as in a close call."""
+        games = self.tally.games
+        if self.is_finished:
+            return games
+        bound = self.test.bound
+        stands = min(abs(self.llr), bound)
+        close_call = self.test.typical_games() * rounds_a_duel(self.against) ** 2
+        return games + min(
+            (1 - (stands / bound) ** 2) * close_call, games * (bound - stands) / max(stands, 1e-9)
+        )
 
     def patience(self) -> int:
         """The duels to play before the next look."""
@@ -170,26 +185,47 @@ class Trial:
         return f"{untold}. Give it more."
 
 
-def play_trials(
-    session: Session, trials: Sequence[Trial], games: int, purpose: Purpose, first_seed: int = 0
-) -> int:
-    """Plays until each trial is decided, or `games` are used. Returns the index of the next unused seed.
+class Schedule:
+    """Plays trials within one budget of games. No seed is played twice, so each new trial meets fresh ones."""
 
-    The trials share OLD and the opponents. Each seed has a round for each undecided trial, and with opponents one
-    more, which is OLD's. When a trial is decided, the rounds ahead are dealt again without it.
-    """
-    rounds, seed = session.dealer.rounds_for(games), first_seed
-    while rounds > 0 and (live := [trial for trial in trials if not trial.is_decided]):
-        width = len(live) + bool(live[0].against)
-        seeds = -(-rounds // width)
-        session.launch(seeds * width, partial(_deal, session.dealer, live, purpose, seed))
-        played = _play_until_one_is_decided(session, live, width, seeds)
-        session.drop()
-        seed += played
-        rounds -= played * width
+    def __init__(self, session: Session, games: int) -> None:
+        self._session = session
+        self._rounds_left = session.dealer.rounds_for(games)
+        self._next_seed = Counter[Purpose]()
+
+    def play(self, trials: Sequence[Trial], purpose: Purpose) -> None:
+        """Until each trial is decided, or the games are used."""
+        for _ in self.decisions(trials, purpose):
+            pass
+
+    def decisions(self, trials: Sequence[Trial], purpose: Purpose) -> Iterator[list[Trial]]:
+        """Plays the trials, and yields those that each look decides. Other trials may be played meanwhile.
+
+        The trials share OLD and the opponents. Each seed has a round for each undecided trial, and with opponents
+        one more, which is OLD's. When a trial is decided, the rounds ahead are dealt again without it.
+        """
+        session = self._session
+        try:
+            while self._rounds_left > 0 and (live := [trial for trial in trials if not trial.is_decided]):
+                width = len(live) + bool(live[0].against)
+                seeds = -(-self._rounds_left // width)
+                session.launch(
+                    seeds * width, partial(_deal, session.dealer, live, purpose, self._next_seed[purpose])
+                )
+                played = _play_until_one_is_decided(session, live, width, seeds)
+                session.drop()
+                self._next_seed[purpose] += played
+                self._rounds_left -= played * width
+                yield [trial for trial in live if trial.is_decided]
+        except OutOfTime:
+            _finish(trials)
+            raise
+        _finish(trials)
+
+
+def _finish(trials: Sequence[Trial]) -> None:
     for trial in trials:
         trial.is_finished = True
-    return seed
 
 
 def _deal(

@@ -107,7 +107,14 @@ def test_the_ratings_are_what_they_were(database, expected):
 
 def test_unfinished_runs_resume_to_the_same_end(database, original, expected, elsewhere):
     with Farm(database, quiet=True) as farm:
+        [(comparison,)] = original("select max(id) from runs where kind = 'compare'")
         for run, before in expected["resumed"].items():
+            if int(run) == comparison:  # today's test needs fewer of the same games
+                assert farm.resume(comparison, workers=0).verdict == before["conclusion"]["verdict"]
+                scores = farm.results("dice", run=comparison)["score"].to_numpy().reshape(-1, 2)
+                played = [f"{first:.0f}:{second:.0f}" for first, second in scores]
+                assert played == before["scores"].split()[: len(played)] != []
+                continue
             assert holds(as_json(farm.resume(int(run), workers=0)), before["conclusion"]), run
             seats = farm.results("dice", run=int(run))
             scores = seats["score"].to_numpy().reshape(-1, 2)

@@ -1,0 +1,89 @@
+"""Sets one of NEW's constants so that its turns cost as much CPU time as OLD's."""
+
+import itertools
+import math
+import time
+from functools import partial
+
+import numpy as np
+
+from farm.errors import InputError, argument, unknown
+from farm.experiments.base import Session
+from farm.experiments.matchup import Tally
+from farm.model.rounds import Rounds
+from farm.model.seeds import Purpose
+from farm.model.versions import Version, spell
+from farm.output.result import per_turn
+from sim.constants import Constant
+
+MOST_STEPS = 7
+EQUALISING_SECONDS = 1.5  # for each step
+CLOSE_ENOUGH = 0.02
+TOO_FAR = 0.1
+
+
+def check_cost(new: Version, name: str) -> None:
+    if name not in new.declared:
+        raise unknown("constant", name, new.declared)
+    if new.declared[name].kind is bool or not new.declared[name].cost:
+        raise InputError(
+            f"{argument('equal_cpu')} needs a number that is declared with cost=True, and {name} is not"
+        )
+
+
+def equalise(session: Session, new: Version, old: Version, name: str) -> tuple[Version, str]:
+    """NEW with the value that came nearest, and a remark that says how near."""
+    tried: dict[float, float] = {}  # value -> the logarithm of new's time over old's
+    value = float(new.constants[name])
+    while value not in tried and len(tried) < MOST_STEPS:
+        ours, theirs = _time_turns(session, new.but({name: value}), old)
+        tried[value] = math.log(ours / theirs)
+        if abs(tried[value]) <= CLOSE_ENOUGH:
+            break
+        value = _allowed(_next_value(tried), new.declared[name])
+    best = min(tried, key=lambda value: abs(tried[value]))
+    equal = new.but({name: best})
+    chosen = spell(equal.constants[name])
+    if abs(tried[best]) > TOO_FAR:
+        share = math.exp(tried[best])
+        return (
+            equal,
+            f"No value of {name} was found to give equal CPU time. The nearest, {chosen}, takes {share:.0%}.",
+        )
+    return equal, f"For equal CPU time, {name} was set to {chosen} (about {per_turn(theirs)} a turn)."
+
+
+def _allowed(value: float, constant: Constant) -> float:
+    rounded = round(min(value, 2**52)) if constant.kind is int else float(f"{value:.3g}")
+    return float(min(max(rounded, constant.low or 0), constant.high or 2**52))
+
+
+def _time_turns(session: Session, new: Version, old: Version) -> tuple[float, float]:
+    def deal(first: int, numbers: np.ndarray) -> Rounds:
+        return session.dealer.deal([new, old], np.arange(2), Purpose.SELECTION, first + numbers)
+
+    tally, started, count = Tally(), None, max(2, session.workers)
+    while started is None or time.monotonic() - started < EQUALISING_SECONDS:
+        session.launch(count, partial(deal, tally.duels))
+        tally.add(session.take(count))
+        started, count = started or time.monotonic(), min(2 * count, 4096)
+    ours, theirs = (effort.cpu_per_turn for effort in tally.efforts)
+    if not (ours and theirs):
+        raise InputError(
+            f"{argument('equal_cpu')} needs each bot's CPU time, which this game's referee does not report"
+        )
+    return ours, theirs
+
+
+def _next_value(tried: dict[float, float]) -> float:
+    """Where a line reaches equal time: between two trials either side of it, or else through the nearest."""
+    for (low, low_gap), (high, high_gap) in itertools.pairwise(sorted(tried.items())):
+        if low_gap * high_gap < 0:
+            return low + (high - low) * min(max(low_gap / (low_gap - high_gap), 0.15), 0.85)
+    (value, gap), *others = sorted(tried.items(), key=lambda item: abs(item[1]))
+    value, slope = max(value, 1e-9) if value else 1.0, 1.0
+    if others and others[0][0] > 0 and others[0][0] != value:
+        slope = min(max(abs((others[0][1] - gap) / math.log(others[0][0] / value)), 0.1), 20)
+    if tried[max(tried)] < tried[min(tried)]:  # a threshold for pruning costs less as it rises
+        slope = -slope
+    return value * math.exp(min(max(-gap / slope, -5), 5))
