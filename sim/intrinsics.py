@@ -15,7 +15,8 @@ from sim.native import cgutils, generator_states, unsafe_jit
 from sim.records import Record
 
 WORD = ir.IntType(64)
-THREAD_CLOCK = time.CLOCK_THREAD_CPUTIME_ID
+CPU_CLOCK = time.CLOCK_THREAD_CPUTIME_ID
+WALL_CLOCK = time.CLOCK_MONOTONIC
 
 _clock_gettime = types.ExternalFunction("clock_gettime", types.intc(types.intc, types.uintp))
 
@@ -81,9 +82,9 @@ def twisters(_: Any) -> Any:
 
 
 @unsafe_jit
-def cpu_nanoseconds(timespec: np.ndarray) -> int:
-    """This thread's CPU time. `timespec` is scratch space for two integers."""
-    _clock_gettime(THREAD_CLOCK, timespec.ctypes.data)
+def read_clock(clock: int, timespec: np.ndarray) -> int:
+    """In nanoseconds. `timespec` is scratch space for two integers."""
+    _clock_gettime(clock, timespec.ctypes.data)
     seconds, nanoseconds = timespec[0], timespec[1]
     return seconds * 1_000_000_000 + nanoseconds
 

@@ -6,7 +6,18 @@ import numpy as np
 
 from sim.contract import MAX_SEATS
 from sim.entries import DONE, QUIT, RAISED, Hook
-from sim.intrinsics import array_at, call, clear, copy, copy_record, cpu_nanoseconds, record_at, twisters
+from sim.intrinsics import (
+    CPU_CLOCK,
+    WALL_CLOCK,
+    array_at,
+    call,
+    clear,
+    copy,
+    copy_record,
+    read_clock,
+    record_at,
+    twisters,
+)
 from sim.native import NP_RANDOM, PY_RANDOM, TWISTER_BYTES, jit, unsafe_jit
 from sim.records import Record, record
 from sim.results import BEACON, REFEREE, SEAT, Status
@@ -14,9 +25,9 @@ from sim.rng import mix
 
 Address = np.int64
 
-# Reading the CPU clock costs as much as a fast bot's turn, so turns are sampled, about one in this much time.
-SAMPLE_NANOSECONDS = 100_000
-LONGEST_GAP = 250
+# Reading the CPU clock costs as much as a fast bot's turn. So turns are timed by the wall clock, which is cheap,
+# and once in this much time the CPU clock says how much of that was spent waiting.
+CHECK_NANOSECONDS = 50_000
 
 BOT = record(entry=Address, constants=Address, memory_size=np.int64, rng_offset=np.int64, draws=np.int64)
 
@@ -28,8 +39,6 @@ PLACE = record(  # a seat, or the referee, during a match
     twisters=Address,  # its own two generator states, while another place has the global ones
     seed=np.uint64,
     turns=np.int64,
-    timed_turns=np.int64,
-    next_timed=np.int64,
     nanoseconds=np.int64,
 )
 
@@ -62,6 +71,9 @@ TABLE = record(
     digest=np.uint64,
     timespec=(np.int64, 2),
     clock_cost=np.int64,
+    lap_began=np.int64,
+    checked_wall=np.int64,
+    checked_cpu=np.int64,
     scratch=(np.float64, 1),
 )
 
@@ -132,7 +144,7 @@ def seat_bot(table: Record, seat: int, bot: Record, seed: int) -> None:
     place = table.places[seat]
     copy_record(place.bot, bot)
     place.seed = bot_seed(seed, seat)
-    place.turns = place.timed_turns = place.next_timed = place.nanoseconds = 0
+    place.turns = place.nanoseconds = 0
     clear(place.sight, table.view_size)
     clear(place.memory, bot.memory_size)
     clear(place.action, table.action_size)
@@ -142,20 +154,33 @@ def seat_bot(table: Record, seat: int, bot: Record, seed: int) -> None:
 
 
 @unsafe_jit
+def check_clocks(table: Record) -> None:
+    table.checked_cpu = read_clock(CPU_CLOCK, table.timespec)
+    table.checked_wall = table.lap_began = read_clock(WALL_CLOCK, table.timespec)
+
+
+@unsafe_jit
+def lap(table: Record) -> int:
+    """The CPU time since the last lap. A wait for a core is long, so the lap that holds it ends in a check."""
+    now = read_clock(WALL_CLOCK, table.timespec)
+    spent = now - table.lap_began
+    table.lap_began = now
+    wall = now - table.checked_wall
+    if wall > CHECK_NANOSECONDS:
+        cpu_before = table.checked_cpu
+        check_clocks(table)
+        spent -= min(spent, max(0, wall - (table.checked_cpu - cpu_before)))
+    return spent - table.clock_cost
+
+
+@unsafe_jit
 def think(table: Record, place: Record) -> int:
-    """Calls a bot. A timed turn stands for all those since the last; the first, often long, for itself."""
+    """Calls a bot, and times it."""
     lend_generators(table, place)
     place.turns += 1
-    if place.turns < place.next_timed:
-        return call(place.bot.entry, place.sight, place.memory, place.bot.constants, place.action)
-    before = cpu_nanoseconds(table.timespec)
+    lap(table)
     outcome = call(place.bot.entry, place.sight, place.memory, place.bot.constants, place.action)
-    spent = max(1, cpu_nanoseconds(table.timespec) - before - table.clock_cost)
-    place.nanoseconds += spent * (place.turns - place.timed_turns)
-    place.timed_turns = place.turns
-    gap = min(SAMPLE_NANOSECONDS * place.turns // place.nanoseconds, LONGEST_GAP, place.turns)
-    # Uneven gaps cannot fall into step with a bot that thinks on every second turn.
-    place.next_timed = place.turns + 1 + np.int64(mix(before) % np.uint64(gap + 1))
+    place.nanoseconds += lap(table)
     return outcome
 
 
@@ -221,7 +246,7 @@ def settle(table: Record, results: np.ndarray, facts: int) -> bool:
         absorb(table, scratch, table.scratch.itemsize)
         result.score = table.scratch[0]
         result.turns = place.turns
-        result.cpu = 1e-9 * place.nanoseconds * place.turns / max(1, place.timed_turns)
+        result.cpu = 1e-9 * max(place.nanoseconds, place.turns)
     for seat in range(table.seats):
         results[seat].rank = 0
         for other in range(table.seats):
@@ -233,9 +258,10 @@ def settle(table: Record, results: np.ndarray, facts: int) -> bool:
 def measure_clock(table: Record) -> None:
     cost = 1 << 30
     for _ in range(16):
-        before = cpu_nanoseconds(table.timespec)
-        cost = min(cost, cpu_nanoseconds(table.timespec) - before)
+        before = read_clock(WALL_CLOCK, table.timespec)
+        cost = min(cost, read_clock(WALL_CLOCK, table.timespec) - before)
     table.clock_cost = cost
+    check_clocks(table)
 
 
 def play(address: int, first: int, stop: int, _: int) -> int:
