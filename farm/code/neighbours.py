@@ -80,6 +80,8 @@ def _parse(root: Path, name: str) -> ast.Module:
         raise InputError(
             f"{root / name}:{error.lineno}: {error.msg}\n    {(error.text or '').strip()}"
         ) from None
+    except (RecursionError, MemoryError):  # the parser's words for a stack that is full
+        raise InputError(f"{root / name} has an expression that is too long or too deep for Python") from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {root / name} as Python: {error}") from None
 

@@ -73,7 +73,9 @@ def _read(file: Path) -> dict[str, dict[str, Any]]:
         document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, OSError) as error:
+    except RecursionError:
+        raise InputError(f"{file} has lists or tables that are nested too deeply") from None
+    except (ValueError, OSError) as error:
         hint = (
             "; write paths with / or in 'single quotes'" if "\\" in str(error) or "hex" in str(error) else ""
         )

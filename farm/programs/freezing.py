@@ -29,14 +29,14 @@ def is_program(path: Path, game_name: str, config: Config) -> bool:
     try:
         source = path.read_bytes()
         tree = ast.parse(source)
-    except (OSError, SyntaxError, ValueError):
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     for statement in tree.body:
         if isinstance(statement, ast.FunctionDef) and statement.name == "act":
             if len(statement.args.args) == 4 or statement.args.vararg:
                 return False
-        elif isinstance(statement, ast.ImportFrom | ast.Assign) and re.search(
-            r"\bact\b", ast.unparse(statement)
+        elif isinstance(statement, ast.ImportFrom | ast.Assign) and any(
+            "act" in vars(node).values() for node in ast.walk(statement)
         ):
             return False
     declared = config.games.get(game_name)

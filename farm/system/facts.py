@@ -9,6 +9,7 @@ from typing import Any
 
 MOST_FACTS = 200
 LONGEST_TEXT = 200
+LARGEST = 1e300
 LINE = re.compile(
     r"^[ \t]*\[([PT])DATA(\+?)\](?:\[\d+\])?[ \t]*([^\s=]+)[ \t]*=[ \t]*(.*?)\s*?$", re.I | re.M
 )
@@ -21,15 +22,22 @@ def typed(value: Any) -> Any:
     """A number if it reads as one, and otherwise short text. None stands for what JSON cannot hold."""
     if isinstance(value, str) and (number := NUMBER.fullmatch(value.strip())):
         value = int(value) if number[1] else float(value)
+    if isinstance(value, int) and abs(value) > LARGEST:
+        value = str(value)
     if isinstance(value, list | dict):  # in stored facts, a list means "by seat"
         value = json.dumps(value)
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    return value[:LONGEST_TEXT] if isinstance(value, str) else value
+    return _short(value) if isinstance(value, str) else value
+
+
+def _short(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which UTF-8 cannot hold."""
+    return text[:LONGEST_TEXT].encode(errors="replace").decode()
 
 
 def note(facts: Facts, name: Any, value: Any, summed: bool = False) -> None:
-    name, value = str(name)[:LONGEST_TEXT], typed(value)
+    name, value = _short(str(name)), typed(value)
     if summed and isinstance(value, int | float) and isinstance(facts.get(name), int | float):
         value = typed(facts[name] + value)
     if value is not None and (name in facts or len(facts) < MOST_FACTS):
