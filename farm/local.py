@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from db.database import MEMORY
 from farm.catalogue.catalogue import Spec
 from farm.errors import InputError
+from farm.games.plain import PlainGame
 from farm.games.simulated import SimulatedGame
 from farm.model.batch import Terms
 from farm.model.versions import Version
@@ -17,9 +19,12 @@ from farm.system.machine import memory_allowance
 from sim.constants import Value
 from sim.results import Results
 
+if TYPE_CHECKING:
+    from sim.table import Table
+
 
 class Local:
-    """A simulator with its compiled code loaded. `table` has the state, views, actions and memories."""
+    """A game with its code loaded."""
 
     def __init__(
         self,
@@ -31,24 +36,30 @@ class Local:
         farm = Workspace(MEMORY, folder, quiet=True)
         self.catalogue = farm.catalogue(game)
         self.pool = self.catalogue.game.pool(preset, options)
-        if not isinstance(self.pool.game, SimulatedGame):
-            raise InputError(f"{game} has no numba simulator, so it cannot be played here; use Farm")
-        self.arena = self.pool.game.open_arena(
+        if not isinstance(self.pool.game, SimulatedGame | PlainGame):
+            raise InputError(f"{game} has no simulator, so it cannot be played here; use Farm")
+        self.arena: Any = self.pool.game.open_arena(
             Terms("", str(farm.folder), memory_allowance(), show_output=True)
         )
-        self.table = self.arena.table
         self._versions: dict[Spec, Version] = {}
+
+    @property
+    def table(self) -> "Table":
+        """A numba simulator's state, views, actions and memories."""
+        return self.arena.table
 
     def play(self, seats: Sequence[Spec], seeds: ArrayLike) -> Results:
         """A match for each seed, with these versions in the seats."""
         if new := [spec for spec in dict.fromkeys(seats) if spec not in self._versions]:
             self._versions.update(zip(new, self.catalogue.resolve(new), strict=True))
+        if len(seats) not in self.pool.game.seats:
+            raise InputError(f"{self.pool.game.name} cannot be played with {len(seats)} seats")
         entrants = [
             (self._versions[spec].code, self.pool.constants_of(self._versions[spec].constants))
             for spec in seats
         ]
         seeds = np.atleast_1d(np.asarray(seeds, np.int64))
-        results = Results.empty(len(seeds), self.table.seats)
+        results = Results.empty(len(seeds), len(seats))
         self.arena.prepare(entrants)
         seating = np.broadcast_to(np.arange(len(seats)), results.seats.shape)
         self.arena.play(self.pool.options, entrants, seeds, seating, results)

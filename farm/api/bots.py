@@ -10,6 +10,7 @@ from farm.catalogue.listings import Difference, Done, GameList, GameRow, Version
 from farm.code.cache import Unit, build
 from farm.errors import InputError, argument
 from farm.games.kinds import load_game
+from farm.games.plain import PlainGame
 from farm.model.frozen import Code
 from farm.model.games import defaults
 from farm.model.versions import Version, split_overrides
@@ -162,7 +163,11 @@ def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:
     if target.suffix != ".py":
         raise InputError(f"{path} must end in .py")
     starter = declared.bots.get(declared.starter or "")
-    source = Path(split_overrides(starter)[0]).read_bytes() if starter else BLANK_BOT
+    if starter:
+        source = Path(split_overrides(starter)[0]).read_bytes()
+    else:
+        playable = load_game(game, farm.config)
+        source = playable.blank_bot() if isinstance(playable, PlainGame) else BLANK_BOT
     if target.exists():
         raise InputError(f"{path} exists already; choose another path")
     write_new(

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Unpack
 from farm.api.bots import write_new
 from farm.catalogue.catalogue import Spec
 from farm.catalogue.listings import Done
-from farm.errors import InputError
+from farm.errors import InputError, argument
 from farm.model.config import FILE
 from farm.model.frozen import Code
 from farm.model.games import Pool
 from farm.runner.settings import Settings
 from farm.runner.setup import Setup
 from farm.runner.workspace import Workspace
-from farm.starter import FOUR, GOLD
+from farm.starter import FOUR, GOLD, PLAIN
 
 if TYPE_CHECKING:
     from farm.check.examination import Checked
@@ -26,12 +26,18 @@ CHECK_GAMES = 6000
 CHECK_SECONDS = 20.0
 
 
-def new_game(farm: Workspace, name: str, turns: bool = False) -> Done:
+def new_game(farm: Workspace, name: str, turns: bool = False, python: bool = False) -> Done:
     """Writes a small game with two bots in a folder of its name, and adds it to the end of farm.toml.
 
-    With `turns` the seats take turns, and one of the bots is a Monte Carlo tree search.
+    With `turns` the seats take turns, and one of the bots is a Monte Carlo tree search. With `python` the game
+    is a class in plain Python, with no numba.
     """
-    starter = FOUR if turns else GOLD
+    if turns and python:
+        raise InputError(
+            f"give {argument('turns')} or {argument('python')}; a game in plain Python takes turns when "
+            "its `movers` gives one seat"
+        )
+    starter = PLAIN if python else FOUR if turns else GOLD
     if not GAME_NAME.fullmatch(name):
         raise InputError(f"{name!r} cannot name a game: use a letter, then up to 39 letters, digits, _ and -")
     if name in farm.config.games:

@@ -8,13 +8,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from farm.arena.supervisor import Supervisor
-from farm.check.opening import OpeningArena
-from farm.games.simulated import SimulatedGame
+from farm.check.opening import open_for_seeds
 from farm.model.batch import Batch, Terms
 from farm.model.games import Pool
 from farm.model.rounds import EMPTY, Dealer, Played, Rounds
@@ -219,14 +218,13 @@ class Examination:
             )
         if not game.has_referee and not self._seed_reaches_game():
             return Finding(
-                "Seeds", Outcome.FOUND, "`start` ignores the seed: only the bots' own chance varies a match"
+                "Seeds", Outcome.FOUND, "the game ignores the seed: only the bots' own chance varies a match"
             )
         return Finding("Seeds", Outcome.OK, "different seeds give different matches")
 
     def _seed_reaches_game(self) -> bool:
         rounds = Dealer(self.pool, self.seed).deal(self.versions, np.arange(1), Purpose.RATING, np.arange(64))
-        game = cast(SimulatedGame, self.pool.game)
-        opening = partial(OpeningArena, game, game.simulator)
+        opening = partial(open_for_seeds, self.pool.game)
         with closing(Supervisor(self.terms, open_arena=opening)) as supervisor:
             return len(set(supervisor.play(self._batch(rounds)).results.digests.tolist())) > 1
 

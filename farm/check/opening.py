@@ -1,12 +1,16 @@
-"""Tells whether a simulator's `start` makes any use of the seed."""
+"""Tells whether a game makes any use of the seed."""
 
 import zlib
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from farm.arena.simulator import SimulatorArena
+from farm.games.plain import PlainGame
+from farm.games.simulated import SimulatedGame
+from farm.model.batch import Arena, Terms
+from farm.model.games import Game
 from sim.results import Results
 
 
@@ -16,6 +20,15 @@ class _Opened(Exception):
 
 def _stop(*_: int) -> None:
     raise _Opened
+
+
+def open_for_seeds(game: Game, terms: Terms, beacon: np.ndarray) -> Arena:
+    """An arena whose digests differ from seed to seed only if the game itself uses the seed."""
+    if isinstance(game, SimulatedGame):
+        return OpeningArena(game, game.simulator, terms, beacon)
+    arena = cast(PlainGame, game).open_arena(terms, beacon)
+    arena.bots_seed = 0
+    return arena
 
 
 class OpeningArena(SimulatorArena):

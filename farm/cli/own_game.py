@@ -17,9 +17,10 @@ def new_game(
     farm: "Farm",
     name: Annotated[str, Argument(metavar="NAME")],
     turns: Annotated[bool, Option("--turns", help="A turn-based game, with a tree search bot.")] = False,
+    python: Annotated[bool, Option("--python", help="A class in plain Python, with no numba.")] = False,
 ) -> "Result":
     """Write a small game with two bots, and declare it in farm.toml."""
-    return farm.new_game(name, turns)
+    return farm.new_game(name, turns, python)
 
 
 @command([option for option in PLAYING if option.name not in ("address", "queue", "detach")])

@@ -8,6 +8,7 @@ import importlib
 import inspect
 import keyword
 import os
+import pkgutil
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -123,7 +124,7 @@ def other_files(modules: set[str], added_paths: set[str]) -> dict[str, int]:
 def build_into_cache(unit: Unit, compiled: bool) -> Built:
     try:
         faulthandler.dump_traceback_later(IMPORT_SECONDS, exit=True)
-        built, compile_entry = prepare(unit)
+        built, compile_entry = pkgutil.resolve_name(unit.preparer)(unit)
         faulthandler.cancel_dump_traceback_later()
         if compiled and built.jitted:
             built.machine_code = compile_entry().saved

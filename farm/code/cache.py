@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from filelock import FileLock
 
@@ -31,6 +31,8 @@ CHECKSUM_BYTES = 32
 @dataclass(frozen=True)
 class Unit:
     """One thing to compile: the match loop (no game), a game (no bot), or a bot for a game."""
+
+    preparer: ClassVar[str] = "farm.code.builder:prepare"  # the function that imports and describes it
 
     game: str | Code | None = None  # a shipped game's module name, or a user's game
     bot: Code | None = None
@@ -53,9 +55,11 @@ class Unit:
             *SIM.glob("*.py"),
             *(path for package in self.sim_packages for path in package.rglob("*.py")),
         ]
-        sources += [Path(__file__).with_name(name) for name in ("builder.py", "loader.py", "cache.py")]
+        sources += [
+            Path(__file__).with_name(name) for name in ("builder.py", "loader.py", "cache.py", "plain.py")
+        ]
         codes = [code.hash if isinstance(code, Code) else code for code in (self.game, self.bot)]
-        return digest(_tools(), fingerprint(sources), codes, self.checked)[:32]
+        return digest(_tools(), fingerprint(sources), codes, self.checked, self.preparer)[:32]
 
 
 class Uncompilable(InputError):

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from farm.code.neighbours import PythonCode
+from farm.code.neighbours import PythonCode, freeze_python
+from farm.code.plain import is_plain_game
+from farm.games.plain import PlainGame
 from farm.games.refereed import RefereedGame
 from farm.games.simulated import SimulatedGame
 from farm.model.config import Config
@@ -15,13 +17,20 @@ from farm.programs.protocols import RefereeFiles
 
 def load_game(name: str, config: Config) -> Game:
     """The game as declared now. A user's files are frozen on the spot."""
-    kind = SimulatedGame if config[name].command is None else RefereedGame
-    return kind.load(name, config)
+    declared = config[name]
+    if declared.command is not None:
+        return RefereedGame.load(name, config)
+    if declared.path is not None and (config.folder / declared.path).is_file():
+        if is_plain_game(code := freeze_python(config.folder / declared.path)):
+            return PlainGame.of(name, config, code)
+    return SimulatedGame.load(name, config)
 
 
 def stored_game(definition: Mapping[str, Any], code: Code | None) -> Game:
     if definition["referee"]:
         return RefereedGame.from_json(definition, code)
+    if definition.get("plain"):
+        return PlainGame.from_json(definition, code)
     if definition["module"] or code:
         return SimulatedGame.from_json(definition, code)
     return Game.from_json(definition, code)

@@ -1,4 +1,4 @@
-"""The files that `farm new game` copies. Each folder holds a small game, its protocol and two bots."""
+"""The files that `farm new game` copies. Each folder holds a small game and two bots."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +10,11 @@ class Starter:
     about: str
     bots: tuple[str, ...]  # the last is the one to start from
     sweep: str  # values of its constants that are worth trying
+    rules: tuple[str, ...] = ("game", "protocol")
 
     @property
     def files(self) -> list[str]:
-        return [f"{stem}.py" for stem in ("game", "protocol", *self.bots)]
+        return [f"{stem}.py" for stem in (*self.rules, *self.bots)]
 
     def entry(self, name: str) -> str:
         """Its table in farm.toml, when it is copied to a folder of this name."""
@@ -29,6 +30,7 @@ GOLD = Starter(
     ("scavenger", "prospector"),
     "haste=0,0.5,1,2,4 hope=0:1:3",
 )
+PLAIN = Starter(Path(__file__).with_name("plain"), GOLD.about, GOLD.bots, GOLD.sweep, ("game",))
 FOUR = Starter(
     Path(__file__).with_name("four"),
     "Four in a row",

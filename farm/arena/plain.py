@@ -1,0 +1,95 @@
+"""Matches of a game in plain Python: the user's own class, or a library's game."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+
+from farm.arena import generators
+from farm.arena.plain_bots import Bot, Party, PythonBot, as_attributes
+from farm.arena.plain_match import PlainMatch, Rules
+from farm.arena.plain_programs import ProgramBot, for_program_seats
+from farm.arena.program_seats import ProgramSeats
+from farm.code.loader import Loader
+from farm.code.reuse import libraries_of
+from farm.model.batch import Entrant, Terms
+from farm.model.frozen import Code
+from farm.model.games import Game
+from sim.constants import Value
+from sim.contract import of_game
+from sim.plain import JsonLines, Match
+from sim.results import BEACON, REFEREE, Results
+
+
+class OwnRules:
+    """The user's class."""
+
+    def __init__(self, game: Game) -> None:
+        assert game.code
+        self._party, self._options = Party(Loader(game.code).fresh, libraries_of(game.code)), game.options
+        with generators.lent():
+            self.max_turns: int = of_game(self._party.begin(0), "MAX_TURNS")
+        self.copy: Callable[[Any], Any] | None = self._party.copier.copy
+        self.take = self._party.generators.take if self._party.generators.are_used else None
+
+    def start(self, options: Mapping[str, Value], seed: int, seats: int) -> Match:
+        module = self._party.begin(seed)
+        self.copy = self._party.copier.copy
+        return module.Game(as_attributes({name: options[name] for name in self._options}), seed)
+
+    def conversation(self) -> Any:
+        return getattr(self._party.module, "Conversation", JsonLines)
+
+
+class PlainArena:
+    def __init__(self, game: Game, rules: Rules, terms: Terms, beacon: np.ndarray | None = None) -> None:
+        self.game, self.rules, self.terms = game, rules, terms
+        self.beacon = np.zeros(1, BEACON) if beacon is None else beacon
+        self.bots: dict[str, Bot] = {}
+        self.bots_seed: int | None = None  # in place of each match's, to see what the seed does to the game
+
+    def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
+        for code, constants in entrants:
+            if not code.in_process:
+                self.bots[code.hash] = ProgramBot(self._programs.callback_bot(code, constants))
+            elif code.hash not in self.bots:
+                self.bots[code.hash] = self.python_bot(code)
+
+    def python_bot(self, code: Code) -> Bot:
+        return PythonBot(code)
+
+    def play(
+        self,
+        options: Mapping[str, Value],
+        entrants: Sequence[Entrant],
+        seeds: np.ndarray,
+        seating: np.ndarray,
+        results: Results,
+    ) -> None:
+        players = [(self.bots[code.hash], constants) for code, constants in entrants]
+        has_programs = any(not code.in_process for code, _ in entrants)
+        with self._programs.seating_programs(options, results) if has_programs else nullcontext():
+            self.play_bots(options, players, seeds, seating, results)
+
+    def play_bots(
+        self,
+        options: Mapping[str, Value],
+        players: Sequence[tuple[Bot, Mapping[str, Value]]],
+        seeds: np.ndarray,
+        seating: np.ndarray,
+        results: Results,
+    ) -> None:
+        beacon = self.beacon.view(np.int64).data.cast("B").cast("q")
+        with generators.lent():
+            for row, (seed, indices) in enumerate(zip(seeds.tolist(), seating.tolist(), strict=True)):
+                beacon[0], beacon[1] = row, REFEREE
+                seated = [players[index] for index in indices if index >= 0]
+                bots_seed = seed if self.bots_seed is None else self.bots_seed
+                PlainMatch(self.rules, beacon, results, row).play(options, seed, seated, bots_seed)
+
+    @cached_property
+    def _programs(self) -> ProgramSeats:
+        module = for_program_seats(cast(OwnRules, self.rules).conversation)
+        return ProgramSeats(self.game, module, self.terms, self.beacon)

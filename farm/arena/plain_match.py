@@ -1,0 +1,237 @@
+"""One match of a plain-Python game: the turns, and who is to blame for what."""
+
+import json
+import math
+import reprlib
+import signal
+from collections.abc import Callable, Mapping, Sequence
+from time import perf_counter, process_time
+from typing import Any, Protocol
+
+from farm.arena.copies import ATOMS, digest_of
+from farm.arena.plain_bots import Bot, Seated, bot_seed
+from farm.code.complaints import as_written
+from sim.constants import Value
+from sim.plain import Match
+from sim.results import REFEREE, Fault, Results, Status
+from sim.table import explain
+
+SEAT_ON_BEACON = 1
+
+
+class Rules(Protocol):
+    """Starts the matches of one game. `copy` and `take` hold for the match that was started last."""
+
+    max_turns: int
+    copy: (
+        Callable[[Any], Any] | None
+    )  # an action, for the game; None if its matches make all copies themselves
+    take: Callable[[], None] | None  # gives it the random generators
+
+    def start(self, options: Mapping[str, Value], seed: int, seats: int) -> Match: ...
+
+
+class PlainMatch:
+    """Beyond `sim.plain`, a library's match may have these:
+
+    fail(seat, status)   in place of `forfeit`: the match plays on by its own rules, however few seats are in
+    faults()             the faults that its own rules found, by seat
+    trace()              what tells this match from others, besides the actions
+    """
+
+    def __init__(self, rules: Rules, beacon: memoryview, results: Results, row: int) -> None:
+        self.rules, self.beacon, self.results, self.row = rules, beacon, results, row
+        self.faults: dict[int, tuple[Status, str]] = {}
+        self.seated: dict[int, Seated] = {}
+
+    def play(
+        self,
+        options: Mapping[str, Value],
+        seed: int,
+        players: Sequence[tuple[Bot, Mapping[str, Value]]],
+        bots_seed: int,
+    ) -> None:
+        """A seat that already has a fault in the results sits out."""
+        self.players, self.bots_seed = players, bots_seed
+        self.turns, self.seconds = [0] * len(players), [0.0] * len(players)
+        self.story: list[Any] = []
+        self.started = perf_counter(), process_time()
+        try:
+            self.match: Any = self.rules.start(options, seed, len(players))
+            self._play_turns()
+            self._settle()
+        except BaseException as error:
+            self.results.blame(self.row, REFEREE, *fault_of(error))
+        finally:
+            self.beacon[SEAT_ON_BEACON] = REFEREE
+            for seat, seated in self.seated.items():
+                if seated.leave:
+                    self._note_report(seat, seated.leave())
+
+    def _play_turns(self) -> None:
+        """The one hot loop, so what it needs is in local names."""
+        match, beacon, turns, seconds = self.match, self.beacon, self.turns, self.seconds
+        movers_now, view_of, legal, step = match.movers, match.view, match.legal, match.step
+        copy_action, take_back, note = self.rules.copy, self.rules.take, self.story.append
+        seats: dict[int, Seated | None] = dict.fromkeys(range(len(turns)))
+        fault: tuple[Status, str] | None
+        for _ in range(self.rules.max_turns + 1):
+            movers = movers_now()
+            if not movers:
+                return
+            actions: dict[int, Any] = {}
+            for seat in movers:
+                bot = seats[seat]
+                if bot is None:
+                    bot = seats[seat] = self._sit(seat)
+                    if bot is None:
+                        if self._is_decided():
+                            return
+                        actions[seat] = None
+                        continue
+                view = view_of(seat)
+                if copy_action:
+                    view = bot.copy(view) if bot.copy else view
+                    if not turns[seat]:
+                        note(digest_of(view))
+                if bot.take:
+                    bot.take()
+                turns[seat] += 1
+                beacon[SEAT_ON_BEACON] = seat
+                before = perf_counter()
+                try:
+                    action = bot.act(view, bot.memory, bot.constants)
+                    seconds[seat] += perf_counter() - before
+                    if copy_action and type(action) not in ATOMS:
+                        action = copy_action(action)
+                except BaseException as error:
+                    fault = fault_of(error)
+                else:
+                    fault = None
+                beacon[SEAT_ON_BEACON] = REFEREE
+                if take_back:
+                    take_back()
+                if not fault:
+                    try:
+                        if legal(seat, action):
+                            actions[seat] = action
+                            note(action)
+                            continue
+                        fault = _forbidden(action)
+                    except Exception as error:
+                        fault = _forbidden(action, f": {as_written(explain(error))}")
+                seats[seat] = actions[seat] = None
+                self._put_out(seat, fault)
+                if self._is_decided():
+                    return
+            step(actions)
+        raise Fault(Status.TIMEOUT, f"no end after {self.rules.max_turns} turns")
+
+    def _sit(self, seat: int) -> Seated | None:
+        """Seats a bot at its first turn. None for a seat that is out."""
+        if seat in self.faults:
+            return None
+        if seat in self.results.causes.get(self.row, ()):
+            status = Status(self.results.seats["status"][self.row, seat])
+            self._put_out(seat, (status, self.results.causes[self.row][seat]))
+            return None
+        bot, constants = self.players[seat]
+        self.beacon[SEAT_ON_BEACON] = seat
+        fault, before = None, perf_counter()
+        try:
+            self.seated[seat] = bot.sit(seat, bot_seed(self.bots_seed, seat), constants)
+        except BaseException as error:
+            fault = fault_of(error)
+        self.seconds[seat] += perf_counter() - before
+        self.beacon[SEAT_ON_BEACON] = REFEREE
+        if self.rules.take:
+            self.rules.take()
+        if fault:
+            self._put_out(seat, fault)
+        return self.seated.get(seat)
+
+    def _put_out(self, seat: int, fault: tuple[Status, str]) -> None:
+        self.faults[seat] = fault
+        if hasattr(self.match, "fail"):
+            self.match.fail(seat, fault[0])
+        elif hasattr(self.match, "forfeit"):
+            self.match.forfeit(seat)
+
+    def _is_decided(self) -> bool:
+        if hasattr(self.match, "fail"):
+            return False
+        return len(self.players) - len(self.faults) < 2 or not hasattr(self.match, "forfeit")
+
+    def _settle(self) -> None:
+        match, results, row, seats = self.match, self.results, self.row, range(len(self.players))
+        is_cut_short = bool(self.faults)
+        if self.rules.copy is None:
+            self.faults = match.faults() | self.faults
+            self.story.append(match.trace())
+        for seat, cause in results.causes.get(row, {}).items():  # it may not have had a turn this time
+            self.faults[seat] = Status(results.seats["status"][row, seat]), cause
+        scores = [self._score(seat, is_cut_short) for seat in seats]
+        sound = [scores[seat] for seat in seats if seat not in self.faults]
+        # Reading the CPU clock costs as much as a fast turn, so a seat has its share of the match's by wall time.
+        busy = (process_time() - self.started[1]) / (perf_counter() - self.started[0])
+        results.seats[row, : len(seats)] = [
+            (
+                scores[seat],
+                self.seconds[seat] * busy,
+                self.turns[seat],
+                len(sound) if seat in self.faults else sum(other > scores[seat] for other in sound),
+                Status.OK,
+            )
+            for seat in seats
+        ]
+        for seat, fault in self.faults.items():
+            results.blame(row, seat, *fault)
+        results.digests[row] = digest_of((scores, self.story))
+        if hasattr(match, "facts") and not is_cut_short:
+            results.facts[row] = _facts_as_json(match.facts(), len(seats))
+
+    def _score(self, seat: int, is_cut_short: bool) -> float:
+        """A game need not have scores before its end. If that were its fault, a bot could escape a loss."""
+        try:
+            score = float(self.match.score(seat))
+            if not math.isfinite(score):
+                raise Fault(Status.TIMEOUT, f"the score of seat {seat} is not finite")
+        except Exception:
+            if not is_cut_short:
+                raise
+            return 0.0
+        return score
+
+    def _note_report(self, seat: int, report: Any) -> None:
+        self.results.seats["cpu"][self.row, seat] = report.cpu or 0.0
+        if report.facts:
+            facts = json.loads(self.results.facts.get(self.row, "{}"))
+            for name, value in report.facts.items():
+                if isinstance(by_seat := facts.setdefault(name, [None] * len(self.players)), list):
+                    by_seat[seat] = value
+            self.results.facts[self.row] = json.dumps(facts, separators=(",", ":"))
+
+
+def fault_of(error: BaseException) -> tuple[Status, str]:
+    if isinstance(error, KeyboardInterrupt) and callable(signal.getsignal(signal.SIGINT)):  # else a bot's
+        raise error
+    if isinstance(error, Fault):
+        return error.status, str(error)
+    while error.__traceback__ and error.__traceback__.tb_frame.f_code.co_filename == __file__:
+        error.__traceback__ = error.__traceback__.tb_next
+    by_kind = {MemoryError: Status.MEMORY, SystemExit: Status.CRASH}
+    status = next((by_kind[kind] for kind in by_kind if isinstance(error, kind)), Status.EXCEPTION)
+    return status, as_written(explain(error))
+
+
+def _forbidden(action: Any, why: str = "") -> tuple[Status, str]:
+    return Status.ILLEGAL, f"the rules forbid its action {reprlib.repr(action)}{why}"
+
+
+def _facts_as_json(facts: Mapping[str, Any], seats: int) -> str:
+    text = json.dumps(dict(facts), separators=(",", ":"), default=lambda value: value.tolist())
+    for name, value in json.loads(text).items():
+        by_seat = value if isinstance(value, list) else [value] * seats
+        if len(by_seat) != seats or any(isinstance(one, list | dict) for one in by_seat):
+            raise Fault(Status.EXCEPTION, f"the fact {name} must be a number, or a list of {seats} numbers")
+    return text

@@ -1,0 +1,1 @@
+"""The starter in plain Python."""
