@@ -19,7 +19,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-HEAD = "0001"  # the newest migration
+HEAD = "0002"  # the newest migration
 REVISION_TABLE = "farm_schema"
 
 Id = BigInteger().with_variant(Integer(), "sqlite")  # only INTEGER is SQLite's row id
@@ -96,6 +96,7 @@ runs = Table(
     Column("updated", DateTime, nullable=False),
     Column("driver", Text),
     Column("stop_asked", Boolean, nullable=False),
+    Column("author", Prose),
 )
 
 versions = Table(
@@ -115,7 +116,17 @@ versions = Table(
     Column("git_commit", Text),
     Column("note", Prose),
     Column("added", DateTime, nullable=False),
+    Column("author", Prose),
     UniqueConstraint("game", "hash"),
+)
+
+commits = Table(
+    "commits",
+    metadata,
+    Column("version_id", Id, ForeignKey("versions.id"), primary_key=True),
+    Column("origin", Text, primary_key=True),
+    Column("git_commit", Text, primary_key=True),
+    Column("edited_on", Text, primary_key=True),
 )
 
 names = Table(

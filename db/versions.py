@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
 
 from db.database import insert_columns, insert_row, now
-from db.schema import code, files, names, pools, versions
+from db.schema import code, commits, files, names, pools, versions
 
 HASHES_A_QUERY = 5000
 
@@ -91,6 +91,19 @@ def first_of_newest_code(connection: Connection, game: str, origin: str) -> Row 
         _listed(game).where(versions.c.origin == origin).order_by(versions.c.code_id.desc(), versions.c.id)
     )
     return connection.execute(query.limit(1)).first()
+
+
+def note_commit(connection: Connection, **columns: Any) -> bool:
+    """Records where in git a version was met, and says whether that is news."""
+    if connection.execute(select(commits).filter_by(**columns)).first():
+        return False
+    connection.execute(insert(commits).values(columns))
+    return True
+
+
+def commits_of(connection: Connection, game: str, origin: str) -> Sequence[Row]:
+    query = select(commits).join(versions).where(commits.c.origin == origin, versions.c.game + "" == game)
+    return connection.execute(query).all()
 
 
 def all_names(connection: Connection, game: str) -> dict[str, Row]:

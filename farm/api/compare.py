@@ -53,6 +53,8 @@ def compare(
             f"{argument('margin')} ends a test early, so it cannot be used with {argument('fixed')}"
         )
     specs = [new] if isinstance(new, str | os.PathLike | Version) else list(new)
+    setup = Setup(farm, game, settings)
+    specs = setup.catalogue.expand(specs)
     if not 1 <= len(specs) <= MOST_CANDIDATES:
         raise InputError(f"name from 1 to {MOST_CANDIDATES} new versions to compare, not {len(specs)}")
     if fixed and label is not None and len(specs) > 1:
@@ -60,7 +62,6 @@ def compare(
             f"{argument('label')} confirms the winner of several by a test that stops early, "
             f"so it cannot be used with {argument('fixed')}"
         )
-    setup = Setup(farm, game, settings)
     if label is not None:
         setup.catalogue.check_name(label, label=True)
     versions = setup.catalogue.resolve([*specs, old, *setup.opponents(against, standing=True)])
@@ -72,7 +73,8 @@ def compare(
     if equal_cpu is not None:
         candidates, remarks = _equalise(setup, candidates, other, equal_cpu)
     distinct: dict[str, Version] = {}
-    for spec, one in zip(specs, candidates, strict=True):
+    for given, one in zip(specs, candidates, strict=True):
+        spec = given.name if isinstance(given, Version) else given
         if one.hash == other.hash:
             remarks.append(f"{spec} and {old} have the same source and constants.")
         elif one.hash in distinct:
@@ -90,7 +92,7 @@ def compare(
         "label": label,
         "remarks": remarks,
     }
-    if isinstance(new, str | os.PathLike | Version):
+    if isinstance(new, str | os.PathLike | Version) and len(specs) == 1:
         return setup.run(Compare(new=candidates[0], **terms))
     return setup.run(Screen(candidates=list(distinct.values()), **terms))
 

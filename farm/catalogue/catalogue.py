@@ -2,23 +2,26 @@
 
 import os
 import re
-import shutil
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
+
+from sqlalchemy import Connection
 
 from db import versions as queries
 from db.database import Database
-from farm.catalogue import store
+from farm.catalogue import ancestry, store
+from farm.catalogue.revisions import Checkout, Frozen, Revision, in_working_tree, left_out
 from farm.code.cache import Uncompilable
 from farm.errors import InputError, argument, unknown
 from farm.model.config import Config
 from farm.model.frozen import Code
 from farm.model.games import Described, Game, Source, defaults
-from farm.model.versions import Version, split_overrides
+from farm.model.versions import GitPlace, Version, split_overrides, stem
+from farm.system import git
 from strategies import REWORDED
 
 NAME = re.compile(r"\w[\w.+-]{0,63}")
@@ -35,6 +38,17 @@ class _Wanted:
     code: Code
     declared_name: str | None = None
     declared_overrides: dict[str, str] | None = None
+    commit: str | None = None
+    place: GitPlace | None = None
+    label: str = ""  # of a revision, which no stored name follows
+
+
+class Committed(NamedTuple):
+    """One version of `PATH@A..B`: its commit, and the id of the range's commit that it built on."""
+
+    version: Version
+    commit: git.Commit
+    before: str | None
 
 
 class Catalogue:
@@ -42,13 +56,17 @@ class Catalogue:
         self.database, self.game, self.config, self.say = database, game, config, say
         self.declared_bots = config.games[game.name].bots if game.name in config.games else {}
 
+    @cached_property
+    def author(self) -> str:
+        return git.user(self.config.folder)
+
     @contextmanager
     def registry(self) -> Iterator[store.Registry]:
         with self.database.read() as connection:
             yield store.Registry(connection, self.game.name)
 
-    def resolve(self, specs: Sequence[Spec], playable: bool = True) -> list[Version]:
-        """The versions that names or paths mean, with their overrides. They are stored.
+    def resolve(self, specs: Sequence[Spec], playable: bool = True, keep: bool = True) -> list[Version]:
+        """The versions that names or paths mean, with their overrides. They are stored, unless `keep` is False.
 
         If they are to be played, they and the game are compiled now, so that an error is shown once.
         """
@@ -62,7 +80,7 @@ class Catalogue:
         if playable:
             self.check_playable(versions)
         with self.database.write() as connection:
-            ids = store.save_versions(connection, self.game.name, [*bases.values(), *versions])
+            ids = self._save(connection, [*bases.values(), *versions])
             for one, version_id in zip(wanted.values(), ids, strict=False):
                 if one.declared_name:
                     queries.set_name(
@@ -70,6 +88,8 @@ class Catalogue:
                     )
             registry = store.Registry(connection, self.game.name)
             stored_names = [registry.name(version_id) for version_id in ids[len(bases) :]]
+            if not keep:
+                connection.rollback()
         # A version is shown as it was typed, unless that was a path, whose meaning will change, or is long.
         typed = [
             str(spec) if bases[base].label == base and len(str(spec)) <= LONGEST_TYPED else ""
@@ -79,6 +99,46 @@ class Catalogue:
             replace(one, label=mine or one.label or stored)
             for one, mine, stored in zip(versions, typed, stored_names, strict=True)
         ]
+
+    def expand(self, specs: Sequence[Spec]) -> list[Spec]:
+        """For where several versions are taken: each `PATH@A..B` gives way to its versions."""
+        expanded: list[Spec] = []
+        for spec in specs:
+            expanded += [step.version for step in self.commits(spec)] or [spec]
+        return expanded
+
+    def commits(self, spec: Spec) -> list[Committed]:
+        """The playable versions of `PATH@A..B`, oldest first; none if it is not a range."""
+        if (
+            not isinstance(spec, str)
+            or not re.search(r"@.*\.\.", spec)
+            or os.path.isfile(self.config.folder / spec)
+        ):
+            return []
+        base, overrides = split_overrides(spec)
+        revision = Revision.parse(base, self.config.folder, self.declared_bots)
+        if revision is None or not revision.is_range:
+            return []
+        with closing(Checkout(revision, self.game, self.config, self.say)) as checkout:
+            changes = checkout.changes()
+        wanted = [self._at(revision, change.frozen, change.commit.short) for change in changes]
+        with suppress(InputError):
+            self._describe(wanted, playable=True)  # compiles them on all cores
+        found: dict[str, Committed] = {}
+        instead: dict[str | None, str | None] = {}  # of a commit that is left out
+        for change, one in zip(changes, wanted, strict=True):
+            before = instead.get(change.before, change.before)
+            try:
+                [version] = self._describe([one], playable=True)
+                [varied] = self.resolve([version.but(overrides)])
+                label = f"{version.label}{spec.removeprefix(base)}"
+                found[change.commit.id] = Committed(replace(varied, label=label), change.commit, before)
+            except InputError as error:
+                self.say(left_out(change.commit, error))
+                instead[change.commit.id] = before
+        if not found:
+            raise InputError(f"{spec}: no commit in that range changes the bot and can be played")
+        return list(found.values())
 
     def check_playable(self, versions: Sequence[Version]) -> None:
         """Builds the versions that are processes, and refuses any that this game cannot seat."""
@@ -92,7 +152,7 @@ class Catalogue:
 
     def save(self, version: Version, run_id: int | None = None) -> int:
         with self.database.write() as connection:
-            return store.save_versions(connection, self.game.name, [version], run_id)[0]
+            return self._save(connection, [version], run_id)[0]
 
     def check_name(self, name: str, version: Version | None = None, label: bool = False) -> None:
         """Refuses a name that is ill-formed, or that means something else and may not move."""
@@ -109,13 +169,30 @@ class Catalogue:
         """Stores the version under a name, which never moves, or a label, which does."""
         self.check_name(name, version, label)
         with self.database.write() as connection:
-            self._check_free(store.Registry(connection, self.game.name), name, version, label)
-            [version_id] = store.save_versions(connection, self.game.name, [version.listed()], run_id)
-            if name not in self.declared_bots:
-                queries.set_name(
-                    connection, self.game.name, name, store.LABEL if label else store.GIVEN, version_id
-                )
+            self._name(connection, version, name, label, run_id)
         return replace(version.listed(), label=name)
+
+    def add(self, version: Version, name: str | None, label: str | None, **columns: str | bool) -> Version:
+        """Stores a version with its name, its label and what is said about it: all of that, or nothing."""
+        if name is not None and name == label:
+            raise InputError(f"{name!r} cannot be both a name, which never moves, and a label, which does")
+        given = [(one, is_label) for one, is_label in ((name, False), (label, True)) if one is not None]
+        for one, is_label in given:
+            self.check_name(one, version, is_label)
+        with self.database.write() as connection:
+            [version_id] = self._save(connection, [version.listed()])
+            names = queries.all_names(connection, self.game.name)
+            for bot in (version, version.parent or version):
+                if bot.label in self.declared_bots and (
+                    bot.label not in names or names[bot.label].kind == store.DECLARED
+                ):
+                    [id_] = self._save(connection, [bot])
+                    queries.set_name(connection, self.game.name, bot.label, store.DECLARED, id_)
+            for one, is_label in given:
+                self._name(connection, version, one, is_label)
+            if columns:
+                queries.amend(connection, version_id, **columns)
+        return replace(version.listed(), label=name or version.label)
 
     def amend(self, version: Version, **columns: str | bool) -> None:
         version_id = self.save(version)
@@ -129,6 +206,24 @@ class Catalogue:
             named = sorted({row.version_id for row in registry.names.values()})
             rows = [row for row in map(registry.row, named) if not row.retired]
             return [known.get((row.hash, registry.name(row.id))) or registry.version(row.id) for row in rows]
+
+    def _save(
+        self, connection: Connection, versions: Sequence[Version], run_id: int | None = None
+    ) -> list[int]:
+        met = [*versions, *(one.parent for one in versions if one.parent and one.parent.place)]
+        ids = store.save_versions(connection, self.game.name, met, run_id, self.author)
+        ancestry.record(connection, self.game.name, met, ids)
+        return ids[: len(versions)]
+
+    def _name(
+        self, connection: Connection, version: Version, name: str, label: bool, run_id: int | None = None
+    ) -> None:
+        self._check_free(store.Registry(connection, self.game.name), name, version, label)
+        [version_id] = self._save(connection, [version.listed()], run_id)
+        if name not in self.declared_bots:
+            queries.set_name(
+                connection, self.game.name, name, store.LABEL if label else store.GIVEN, version_id
+            )
 
     @staticmethod
     def _check_free(registry: store.Registry, name: str, version: Version | None, label: bool) -> None:
@@ -150,15 +245,23 @@ class Catalogue:
         named = registry.names.get(base)
         if base in self.declared_bots and (named is None or named.kind == store.DECLARED):
             file, overrides = split_overrides(self.declared_bots[base])
-            code = _as_stored(self.game.freeze_bot(Path(file), self.config), registry)
-            return _Wanted(Path(file), code, base, overrides)
+            if not os.path.isfile(file) and (revision := Revision.parse(file, self.config.folder, {})):
+                path, frozen = revision.path, self._freeze_revision(revision)
+            else:
+                path, frozen = Path(file), self._freeze(Path(file))
+            return _Wanted(
+                path, _as_stored(frozen.code, registry), base, overrides, frozen.commit, frozen.place
+            )
         path = self.config.folder / os.path.expanduser(base)
         if named is not None:
             version = replace(registry.version(named.version_id), label=base)
         elif os.path.isfile(path):
-            return _Wanted(path, self.game.freeze_bot(path, self.config))
+            frozen = self._freeze(path)
+            return _Wanted(path, frozen.code, commit=frozen.commit, place=frozen.place)
         elif version_id := registry.by_hash(base):
             version = registry.version(version_id).listed()
+        elif revision := Revision.parse(base, self.config.folder, self.declared_bots):
+            return self._at(revision, self._freeze_revision(revision), revision.revision)
         elif "/" in base or re.search(r"\.[a-z]+$", base):
             raise InputError(
                 f"{base} is a folder; name the bot's main file"
@@ -168,6 +271,18 @@ class Catalogue:
         else:
             raise unknown(f"{self.game.name} version", base, [*self.declared_bots, *registry.names])
         return _Wanted(version, version.code)
+
+    def _freeze(self, path: Path) -> Frozen:
+        return in_working_tree(self.game.freeze_bot(path, self.config), path, self.config.folder)
+
+    def _freeze_revision(self, revision: Revision) -> Frozen:
+        with closing(Checkout(revision, self.game, self.config, self.say)) as checkout:
+            return checkout.frozen()
+
+    def _at(self, revision: Revision, frozen: Frozen, shown: str) -> _Wanted:
+        overrides = split_overrides(self.declared_bots.get(revision.bot, ""))[1]
+        label = f"{revision.bot}@{shown}"
+        return _Wanted(revision.path, frozen.code, None, overrides, frozen.commit, frozen.place, label)
 
     def _describe(self, wanted: list[_Wanted], playable: bool) -> list[Version]:
         sources = [Source(one.code, self._folder(one)) for one in wanted]
@@ -190,11 +305,16 @@ class Catalogue:
             # Helpers that behave differently now make it another version.
             return replace(stored, revision=found.revision or "", parent=stored, label="")
         origin = wanted.declared_name or os.path.splitext(self._relative(stored))[0]
+        if stem(wanted.label) in self.declared_bots:
+            origin = stem(wanted.label)
         version = Version(
             wanted.code, found.constants, defaults(found.constants), found.revision or "", origin
         )
         version = version.but(wanted.declared_overrides or {})
-        return replace(version, parent=None, label=wanted.declared_name or "", commit=_commit(stored))
+        place = wanted.place
+        author = place.commit.author if place and not place.edited_on else None
+        label = wanted.declared_name or wanted.label
+        return replace(version, parent=None, label=label, commit=wanted.commit, author=author, place=place)
 
     def _relative(self, path: Path) -> str:
         return (
@@ -221,20 +341,3 @@ def _as_stored(code: Code, registry: store.Registry) -> Code:
             ):
                 return stored
     return code
-
-
-def _commit(path: Path) -> str | None:
-    """The commit of the repository that holds a file, marked if the file has changed since."""
-    if not shutil.which("git"):
-        return None
-    git = ["git", "--no-optional-locks", "-C", str(path.parent)]
-    status = subprocess.run(
-        [*git, "status", "--porcelain=2", "--branch", "--ignored=matching", "--", path.name],
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    head = re.search(r"^# branch.oid ([0-9a-f]+)$", status.stdout, re.M)
-    if head is None or re.search(r"^!", status.stdout, re.M):
-        return None
-    return head[1] + ("+edits" if re.search(r"^[^#]", status.stdout, re.M) else "")

@@ -23,6 +23,7 @@ def version_row(registry: Registry, version_id: int) -> VersionRow:
         run=row.run_id,
         added=row.added.isoformat(" ", "seconds"),
         commit=row.git_commit,
+        author=row.author,
         note=row.note,
         retired=row.retired,
     )

@@ -78,6 +78,7 @@ class VersionRow:
     run: int | None  # the run that found it
     added: str
     commit: str | None
+    author: str | None
     note: str | None
     retired: bool
 
@@ -92,12 +93,26 @@ class VersionList(Result):
                 filter(None, ["retired" * row.retired, *(f"also {name}" for name in row.names), row.note])
             )
 
+        def commit(row: VersionRow) -> str:
+            id_, plus, edits = (row.commit or "").partition("+")
+            return id_[:7] + plus + edits
+
         rows = [
-            [row.version, row.hash[:8], row.added[:16], row.parent or "", remarks(row)]
+            [
+                row.version,
+                row.hash[:8],
+                commit(row),
+                row.author or "",
+                row.added[:16],
+                row.parent or "",
+                remarks(row),
+            ]
             for row in self.versions
         ]
         return [
-            TextTable("", ["Version", "Hash", "Added (UTC)", "Parent", ""], rows, "lllll")
+            TextTable(
+                "", ["Version", "Hash", "Commit", "Author", "Added (UTC)", "Parent", ""], rows, "lllllll"
+            )
             if rows
             else "No versions yet."
         ]
@@ -125,6 +140,7 @@ class VersionDetails(VersionRow, Result):
             "run": str(self.run or ""),
             "added": f"{self.added} UTC",
             "commit": self.commit,
+            "author": self.author,
             "note": self.note,
         }
         lines = [

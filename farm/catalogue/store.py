@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from db import runs
 from db import versions as queries
 from farm.errors import unknown
 from farm.games.kinds import stored_code, stored_game
@@ -59,16 +60,28 @@ def load_pool(connection: Connection, pool_id: int) -> Pool:
 
 
 def save_versions(
-    connection: Connection, game: str, versions: Sequence[Version], run_id: int | None = None
+    connection: Connection,
+    game: str,
+    versions: Sequence[Version],
+    run_id: int | None = None,
+    author: str | None = None,
 ) -> list[int]:
-    """Stores those that are new, and returns the ids of all."""
+    """Stores those that are new, and returns the ids of all. What a run finds has the run's author."""
+    if run_id is not None and versions and (run := runs.get(connection, run_id, whole=False)):
+        author = run.author
     stored = queries.by_hashes(connection, game, list({version.hash for version in versions}))
     new = {version.hash: version for version in versions if version.hash not in stored}
     parents = list(
         {version.parent.hash: version.parent for version in new.values() if version.parent}.values()
     )
     parent_ids = (
-        dict(zip((one.hash for one in parents), save_versions(connection, game, parents), strict=True))
+        dict(
+            zip(
+                (one.hash for one in parents),
+                save_versions(connection, game, parents, None, author),
+                strict=True,
+            )
+        )
         if parents
         else {}
     )
@@ -97,6 +110,7 @@ def save_versions(
             "parent_id": parent_id,
             "run_id": run_id,
             "git_commit": version.commit,
+            "author": version.author or author,
         }
         return content | history | {"trial": version.trial}
 
@@ -164,4 +178,6 @@ class Registry:
             self._code[row.code_id] = load_code(self._connection, row.code_id)
         code, declared = self._code[row.code_id]
         version = Version(code, constants_from_json(declared), row.constants, row.revision, row.origin)
-        return replace(version, label=self.name(version_id), trial=row.trial, commit=row.git_commit)
+        return replace(
+            version, label=self.name(version_id), trial=row.trial, commit=row.git_commit, author=row.author
+        )

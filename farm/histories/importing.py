@@ -92,7 +92,7 @@ def import_(
             pool_ids = {number: store.save_pool(connection, pool) for number, pool in pools.items()}
             intake = Intake(connection, history, pool_ids, roster.ids, source)
             run = (
-                _record(connection, intake, path.name, [*pool_ids.values()], started)
+                _record(connection, intake, path.name, [*pool_ids.values()], started, catalogue.author)
                 if intake.has_news
                 else None
             )
@@ -106,9 +106,11 @@ def import_(
     return Imported(run=run, games=intake.games, skipped=skipped, versions=list(without_code), notes=notes)
 
 
-def _record(connection: Connection, intake: Intake, title: str, pool_ids: list[int], started: float) -> int:
+def _record(
+    connection: Connection, intake: Intake, title: str, pool_ids: list[int], started: float, author: str
+) -> int:
     plan = {"seed": 0, "method": 1, "planned_games": 0, "arguments": {"file": title}, "title": title}
-    run = runs.add(connection, kind=IMPORT, pool_id=pool_ids[0], state=State.FINISHED, **plan)
+    run = runs.add(connection, kind=IMPORT, pool_id=pool_ids[0], state=State.FINISHED, author=author, **plan)
     intake.store(run)
     counts = {"rounds": intake.rounds, "games": intake.games, "planned_games": intake.games}
     main_pool = max(intake.by_pool, key=intake.by_pool.__getitem__)

@@ -142,6 +142,11 @@ class Roster:
                 self._name(id_, name.name, name.kind if name.kind in store.NAME_KINDS else store.GIVEN)
         saved = store.save_versions(self.connection, self.game, list(trials.values()))
         self.ids.update(zip(trials, saved, strict=True))
+        for number, original in originals.items():
+            if original.version.hash not in stored and number not in trials:  # a parent may be the newer
+                queries.amend(
+                    self.connection, self.ids[number], parent_id=self.ids.get(original.row.parent_id)
+                )
 
 
 def freeze_declared(catalogue: Catalogue, history: History) -> None:

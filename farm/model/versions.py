@@ -7,11 +7,21 @@ from functools import cached_property
 from farm.errors import InputError
 from farm.model.frozen import Code, digest
 from farm.model.games import resolve
+from farm.system.git import Commit, Repository
 from sim.constants import Constant, Value
 
 SHORT_HASH = 8
 NAME_AND_VALUE = "write name=value, with a point for decimals"
 MOST_SPELT_OUT = 3  # changed constants in a name; with more, the name carries the hash instead
+
+
+@dataclass(frozen=True)
+class GitPlace:
+    """Where in a repository's history some code was met."""
+
+    repository: Repository
+    commit: Commit  # the last that changed it
+    edited_on: str = ""  # the branch, if it has edits that are not committed
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +35,8 @@ class Version:
     parent: "Version | None" = None
     trial: bool = False  # a point of a sweep or a tuning: neither listed nor rated
     commit: str | None = None
+    author: str | None = None  # if that is not whoever stores it
+    place: GitPlace | None = None
 
     @cached_property
     def hash(self) -> str:
@@ -46,8 +58,18 @@ class Version:
         merged = {**self.constants, **resolve(self.declared, constants, "constant")}
         if merged == self.constants:
             return self
-        parent, origin = self.parent if self.trial else self, stem(self.label or self.origin)
-        return replace(self, constants=merged, origin=origin, label="", parent=parent, trial=trial)
+        parent = self.parent if self.trial else self
+        origin = stem(self.label if self.label and "@" not in self.label else self.origin)
+        return replace(
+            self,
+            constants=merged,
+            origin=origin,
+            label="",
+            parent=parent,
+            trial=trial,
+            author=None,
+            place=None,
+        )
 
     def listed(self) -> "Version":
         """A trial point as a version in its own right, as a winner is for its confirmation."""

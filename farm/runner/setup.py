@@ -74,11 +74,13 @@ class Setup:
             return list(self._declared.field) if standing else []
         specs = [against] if isinstance(against, str | os.PathLike | Version) else against
         is_field = self._declared.field and "field" not in self._declared.bots
-        return [
-            one
-            for spec in specs
-            for one in (self._declared.field if is_field and spec == "field" else [spec])
-        ]
+        return self.catalogue.expand(
+            [
+                one
+                for spec in specs
+                for one in (self._declared.field if is_field and spec == "field" else [spec])
+            ]
+        )
 
     def games(self, asked: int | None, usual: int) -> int:
         """The budget of an experiment that can be concluded at any point: with only `--for`, it has no end."""
@@ -126,6 +128,7 @@ class Setup:
                 title=title,
                 planned_games=experiment.games,
                 driver=driver,
+                author=self.catalogue.author,
             )
         if rules and self.game.rules not in rules:
             self.farm.progress.say(

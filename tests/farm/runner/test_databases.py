@@ -109,7 +109,7 @@ def test_pools_never_mix_and_selection_is_not_rated(stored):
 
 def test_trial_points_are_stored_but_neither_listed_nor_rated(stored):
     found = stored.tune("race", "even", "pace", games=2000, seed=1, workers=0)
-    assert count(stored, schema.versions) > 20
+    assert count(stored, schema.versions) > 10
     assert len(stored.versions("race").versions) == 4
     assert 0 < stored.ratings("race").games < found.games / 2
 

@@ -1,0 +1,21 @@
+"""Release 0.2.0: who made a run or a version, and where in git a version was met."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.add_column("runs", sa.Column("author", sa.Text()))
+    op.add_column("versions", sa.Column("author", sa.Text()))
+    op.create_table(
+        "commits",
+        sa.Column("version_id", Id, sa.ForeignKey("versions.id"), primary_key=True),
+        sa.Column("origin", sa.Text(), primary_key=True),
+        sa.Column("git_commit", sa.Text(), primary_key=True),
+        sa.Column("edited_on", sa.Text(), primary_key=True),
+    )

@@ -1,0 +1,219 @@
+"""Bots as git has them: `bot.py@HEAD~2`, `bot.py@v1..main`, and where in the history a working file stands."""
+
+import copy
+import os
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from farm.errors import InputError
+from farm.model.config import Config
+from farm.model.frozen import Code
+from farm.model.games import Game
+from farm.model.versions import GitPlace, split_overrides
+from farm.system.git import Commit, GitFailed, Repository
+
+MOST_COMMITS = 2000
+EDITS = "+edits"
+
+
+@dataclass(frozen=True)
+class Revision:
+    """What `PATH@REV` or `PATH@A..B` says."""
+
+    bot: str  # as it was typed: a path, or the name of a declared bot
+    path: Path
+    repository: Repository
+    revision: str
+
+    @classmethod
+    def parse(cls, spec: str, folder: Path, declared: Mapping[str, str]) -> "Revision | None":
+        """None if it does not name a file before an @. Both a path and a revision may hold more of those."""
+        guess = None
+        for at in (at for at, letter in enumerate(spec) if letter == "@" and at):
+            bot, revision = spec[:at], spec[at + 1 :]
+            path = folder / os.path.expanduser(split_overrides(declared[bot])[0] if bot in declared else bot)
+            repository = Repository.holding(path.resolve())
+            if repository and (found := cls(bot, path, repository, revision)).is_in_git():
+                return found
+            guess = (bot, revision, repository) if path.is_file() or path.suffix else guess
+        if guess is None:
+            return None
+        bot, revision, repository = guess
+        if repository is None:
+            raise InputError(f"{spec}: {bot} is not in a git repository, or git is not installed")
+        for end in filter(None, revision.split("..", 1) if revision else ["''"]):
+            if not repository.find(end):
+                raise InputError(f"{spec}: the repository {repository.root} has no revision {end}")
+        raise InputError(f"{spec}: git has no file {bot} at {revision or 'that revision'}")
+
+    @property
+    def is_range(self) -> bool:
+        return ".." in self.revision
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """The first is empty if it goes back to the start."""
+        first, dots, last = self.revision.partition("..")
+        return (first, last or "HEAD") if dots else ("", first)
+
+    def is_in_git(self) -> bool:
+        first, last = self.ends
+        commit = self.repository.find(last)
+        if not commit or (first and not self.repository.find(first)):
+            return False
+        return bool(self.repository.log("-1", commit, "--", self.path.resolve()))
+
+
+class Frozen(NamedTuple):
+    code: Code
+    commit: str | None
+    place: GitPlace | None
+
+
+class Change(NamedTuple):
+    """A commit that changed a bot, and the id of the one before it that did, if that is in the range."""
+
+    commit: Commit
+    frozen: Frozen
+    before: str | None
+
+
+class Checkout:
+    """Freezes a bot at any commits, in a scratch folder. The game and its build commands are today's."""
+
+    def __init__(self, revision: Revision, game: Game, config: Config, say: Callable[[str], None]) -> None:
+        self._revision, self._game, self._config, self._say = revision, game, config, say
+        self._repository = revision.repository
+        self._scratch = tempfile.TemporaryDirectory(prefix="farm-checkout-")
+        self._tree = Path(self._scratch.name).resolve() / "tree" / self._repository.root.name
+        self._untracked = self._untracked_files()
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    def frozen(self) -> Frozen:
+        bot, revision = self._revision.bot, self._revision.revision
+        if self._revision.is_range:
+            raise InputError(f"{bot}@{revision} is a range of commits, and one version is needed here")
+        commit = self._repository.find(revision) or ""
+        if (code := self._code(commit, revision)) is None:
+            raise InputError(f"{bot}@{revision}: git has no file {bot} at {revision}")
+        files = [self._repository.root / path.relative_to(self._tree) for path in self._files(code)]
+        [last] = self._repository.log("-1", commit, "--", *files)
+        return Frozen(code, commit, GitPlace(self._repository, last))
+
+    def changes(self) -> list[Change]:
+        """The range's commits whose bot differs from that of each of their parents, oldest first."""
+        first, last = map(self._repository.find, self._revision.ends)
+        commits = self._repository.log(f"-{MOST_COMMITS + 1}", f"{first}..{last}" if first else f"{last}")
+        if len(commits) > MOST_COMMITS:
+            raise InputError(f"{self._revision.revision} has over {MOST_COMMITS:,} commits; take fewer")
+        hashes: dict[str, str | None] = {}
+        latest: dict[str, str | None] = {}  # by commit: the change that it holds
+        changes = []
+        for commit in commits:
+            for parent in set(commit.parents) - hashes.keys():
+                hashes[parent] = None
+                with suppress(InputError):
+                    if code := self._code(parent, parent):
+                        hashes[parent] = code.hash
+            before = latest.get(commit.parents[0]) if commit.parents else None
+            hashes[commit.id], latest[commit.id] = None, before
+            try:
+                code = self._code(commit.id, commit.short)
+            except GitFailed:
+                raise
+            except InputError as error:
+                self._say(left_out(commit, error))
+                continue
+            if code is None:
+                continue
+            hashes[commit.id] = code.hash
+            if alike := [parent for parent in commit.parents if hashes[parent] == code.hash]:
+                latest[commit.id] = latest.get(alike[0])
+            else:
+                latest[commit.id] = commit.id
+                changes.append(
+                    Change(commit, Frozen(code, commit.id, GitPlace(self._repository, commit)), before)
+                )
+        return changes
+
+    def _code(self, commit: str, shown: str) -> Code | None:
+        self._repository.check_out(commit, self._tree, Path(self._scratch.name, "index"))
+        path, config = self._moved(self._revision.path), copy.copy(self._config)
+        if not path.is_file():
+            return None
+        config.folder = self._moved(config.folder)
+        if not config.folder.exists():
+            config.folder = self._tree
+        try:
+            code = self._game.freeze_bot(path, config)
+        except InputError as error:
+            cause = str(error).replace(f"{self._tree}/", "")
+            raise InputError(f"{self._revision.bot}@{shown}: {cause}") from None
+        for name in sorted(self._untracked - code.files.keys()):
+            if any(Path(name).name.encode() in content for content in code.files.values()):
+                raise InputError(
+                    f"{self._revision.bot}@{shown} names {name}, which git does not have, so it would play without it"
+                )
+        return code
+
+    def _untracked_files(self) -> set[str]:
+        """Those of the bot in the working tree. No commit can be frozen with them."""
+        path = self._revision.path
+        try:
+            code = self._game.freeze_bot(path, self._config)
+        except InputError:
+            return set()  # it is gone, or in the middle of an edit
+        files = files_of(code, path, self._config.folder, self._repository.root)
+        tracked = self._repository.tracked(list(files.values()))
+        names = {name for name, file in files.items() if file not in tracked and name != code.entry}
+        if names:
+            self._say(
+                f"Git does not have {', '.join(sorted(names))}, so no commit of {self._revision.bot} does."
+            )
+        return names
+
+    def _files(self, code: Code) -> list[Path]:
+        path, folder = self._moved(self._revision.path), self._moved(self._config.folder)
+        return [path.resolve(), *files_of(code, path, folder, self._tree).values()]
+
+    def _moved(self, path: Path) -> Path:
+        """Its place in the scratch folder, if it is in the repository."""
+        real = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+        root = self._repository.root
+        if not real.is_relative_to(root):
+            real = path.resolve()
+        return self._tree / real.relative_to(root) if real.is_relative_to(root) else path
+
+
+def left_out(commit: Commit, error: InputError) -> str:
+    return f"Commit {commit.short} ({commit.subject}) is left out: {error}"
+
+
+def in_working_tree(code: Code, path: Path, folder: Path) -> Frozen:
+    """Code that was frozen from a file as it is now, with the commit that is checked out, if there is one."""
+    if repository := Repository.holding(path.resolve()):
+        with suppress(GitFailed):
+            files = [path.resolve(), *files_of(code, path, folder, repository.root).values()]
+            head, branch, ignored, is_edited = repository.status(files)
+            if head and path.resolve() not in ignored:
+                last = repository.log("-1", head, "--", *files)
+                place = GitPlace(repository, last[0], branch if is_edited else "") if last else None
+                return Frozen(code, head + EDITS if is_edited else head, place)
+    return Frozen(code, None, None)
+
+
+def files_of(code: Code, entry: Path, folder: Path, root: Path) -> dict[str, Path]:
+    """By name, where those of its files lie that are under `root`."""
+    top = Path(os.path.abspath(entry)).parents[code.entry.count("/")]
+    found = {}
+    for name in code.files:
+        file = next((one.resolve() for one in (top / name, folder / name) if one.is_file()), None)
+        if file and file.is_relative_to(root):
+            found[name] = file
+    return found
