@@ -11,6 +11,7 @@ from farm.catalogue.store import Registry
 from farm.errors import InputError
 from farm.experiments.tournament import Tournament
 from farm.ratings.breakdown import break_down
+from farm.ratings.faults import unseen_faults
 from farm.ratings.luck import stored_lucks
 from farm.ratings.standings import Standings, pool_standings
 from farm.runner.settings import Settings
@@ -92,12 +93,13 @@ def ratings(
         played = outcomes.read(connection, pool_id) if pool_id else outcomes.Outcomes.empty()
         named = {registry.name(registry.find(name)): elo for name, elo in (anchors or {}).items()}
         lucks = stored_lucks(connection, pool_id)
+        unseen = unseen_faults(connection, pool_id)
         standings = (
             break_down(connection, registry, played, _checked(named), lucks, where, split, of, means)
             if where or split or of or means
             else pool_standings(played, registry.name, _checked(named), lucks)
         )
-    return replace(standings, notes=[*standings.notes, *notes])
+    return replace(standings, unseen_faults=unseen, notes=[*standings.notes, *notes])
 
 
 def _checked(anchors: dict[str, float]) -> dict[str, float]:

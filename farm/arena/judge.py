@@ -65,6 +65,7 @@ def digest_of(result: RefereeResult, play: bytes) -> int:
     """Its upper half stands for the play, as far as it was seen, and its lower half for the result.
 
     It is 0 if neither tells more than who won, since all the matches of a rout agree in that.
+    It is even and a simulator's is odd, by which `stats.copies` tells them apart.
     """
     facts = {name: value for name, value in result.facts.items() if name.lower() != "seed"}
     seats = len(result.ranks)
@@ -72,7 +73,7 @@ def digest_of(result: RefereeResult, play: bytes) -> int:
     if is_only_an_order and len(play) < LEAST_PLAY:
         return 0
     outcome = json.dumps([result.ranks, result.scores, facts]).encode()
-    return (zlib.crc32(play) >> 1) << 32 | zlib.crc32(outcome) | 1
+    return (zlib.crc32(play) >> 1) << 32 | zlib.crc32(outcome) & ~1 | 2
 
 
 def _lost(result: RefereeResult, seated: Sequence[int], entrant: int) -> bool:

@@ -87,11 +87,10 @@ class _Probe:
                 return _stays_silent(child, Clock(arena.tree), self.game.startup)
 
     def findings(self, referee: Referee, takes_seed: bool | None) -> Findings | None:
-        """A referee that breaks on a faulty bot hides nothing: the failure is traced to that bot."""
         if takes_seed is None:
             return None
         results = [match.told for match in self._matches if match.told]
-        is_reported = not results or any(any(result.failed) or result.faults for result in results)
+        is_reported = any(any(result.failed) or result.faults for result in results)
         flags_faults = any(any(result.failed) and not result.play for result in results)
         if referee.protocol == RELAYED:  # there the farm holds the bots, and sees all else
             unseen = "illegal moves"

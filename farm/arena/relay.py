@@ -68,7 +68,7 @@ class Relay:
     def result(self, places: list[int], stderr: RefereeRemarks) -> RefereeResult:
         """To be called once the referee has ended, so that all its stderr has been read."""
         result = RefereeResult.by_rank(places, [False] * len(places))
-        result.play = bytes(self._transcript + self._answers)
+        result.play = bytes(self._transcript.partition(b"###End")[0] + self._answers)
         for seat, wire in enumerate(self._wires):
             result.of_match |= wire.remarks.told.of_match
             result.by_seat[seat] = wire.remarks.told.of_seat

@@ -82,7 +82,7 @@ class Comparison(Conclusion):
             "Games": f"{self.games:,} on {self.rounds:,} seeds; {self._counts()}",
             "Test": f"{'fixed size' if self.fixed else 'sequential'}, LLR {self.llr:+z.2f} of ±{self.llr_bound:.2f}, "
             f"bounds {self.bounds[0]:g} and {self.bounds[1]:g} logistic Elo, {100 * self.errors:g}% errors",
-            "Faults": " against ".join(str(side.faults) for side in sides),
+            "Faults": " against ".join(self.spell_faults(side.faults) for side in sides),
             "CPU": " against ".join(per_turn(side.cpu_per_turn) for side in sides) + " a turn"
             if self.new.cpu_per_turn
             else "",
@@ -160,6 +160,7 @@ def comparison_of(trial: Trial, pool: Pool, remarks: Sequence[str] = ()) -> Comp
     games, llrs = zip(*trial.trace, (tally.games, trial.llr), strict=True)
     return Comparison(
         games=tally.games,
+        unseen_faults=pool.game.unseen_faults,
         verdict=verdict,
         reason=reason,
         **vars(found),
@@ -189,6 +190,11 @@ def _caveats(trial: Trial, pool: Pool) -> list[str]:
     if tally.duels and not tally.is_copies and tally.sample.unusual == 0:
         notes.append(
             "All rounds scored alike, so the interval is only a bound on outcomes that were not seen."
+        )
+    if maps := tally.few_maps:
+        notes.append(
+            f"The {tally.duels:,} rounds were only {maps:,} different ones, played again and again, "
+            f"so they count as {maps:,}."
         )
     if tally.scale.is_lopsided:
         notes.append(

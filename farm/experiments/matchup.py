@@ -13,6 +13,7 @@ from farm.experiments.base import Session
 from farm.model.rounds import Dealer, Played, Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version
+from farm.stats.copies import are_exhausted, thinned
 from farm.stats.estimates import Estimate, Sample, Scale, elo_of, fixed
 from sim.results import Status
 
@@ -59,6 +60,9 @@ class RoundScores:
     margins: np.ndarray
     valid: np.ndarray
     digests: np.ndarray
+    ends: (
+        np.ndarray
+    )  # under a referee, the digests of its first and last match, paired or not; otherwise none
     games: np.ndarray
     meetings: np.ndarray  # of a seat of each role
     efforts: np.ndarray  # by round, role, and field of `Effort`
@@ -70,12 +74,15 @@ class RoundScores:
         faults = (seats["status"] != Status.OK) & (seats["status"] != Status.REFEREE)
         by_seat = np.stack([np.where(timed, seats["cpu"], 0), timed * seats["turns"], faults], axis=2)
         sits = played.rounds.roles[:, None, :] == np.arange(2)[:, None]  # by match, role and seat
+        starts = played.rounds.starts
+        ends = [starts[:-1], starts[1:] - 1] if played.rounds.pool.game.has_referee else []
         return cls(
             played.scores(),
             played.margins(),
             played.valid,
             played.digests,
-            np.diff(played.rounds.starts),
+            played.results.digests[np.array(ends, int).reshape(-1, len(played)).T],
+            np.diff(starts),
             played.by_round(sits.sum(axis=2).prod(axis=1)),
             played.by_round(sits @ by_seat),
         )
@@ -116,6 +123,7 @@ class Tally:
         self.efforts = Effort(), Effort()
         self._levels = 0
         self._digests: set[int] = set()
+        self._ends = Counter[int]()
 
     def add(self, played: Played) -> None:
         """Takes whole duels."""
@@ -148,6 +156,8 @@ class Tally:
         self.moments += columns @ columns.T
         if len(self._digests) < MOST_DIGESTS:
             self._digests.update(digests[valid].tolist())
+        if len(self._ends) < MOST_DIGESTS:
+            self._ends.update(first.ends[valid].ravel().tolist())
 
     @property
     def duels(self) -> int:
@@ -164,6 +174,15 @@ class Tally:
         return 0 not in self._digests and len(self._digests) <= different < self.duels
 
     @property
+    def few_maps(self) -> int:
+        """How many different duels there are, if a referee plays only those again and again. Otherwise 0."""
+        ends = self._ends
+        if self.is_copies or 0 in ends or len(ends) >= MOST_DIGESTS or not are_exhausted(ends.values()):
+            return 0
+        maps = (len(ends) + 1) // 2
+        return maps if 2 * maps <= self.duels else 0
+
+    @property
     def shows_nothing(self) -> bool:
         return self.is_copies or self.scale.is_saturated or not self.duels
 
@@ -172,4 +191,8 @@ class Tally:
         sample = self.sample
         if self.shows_nothing:
             return Estimate(0.0, elo_of(0), elo_of(1), 0.5)
+        if maps := self.few_maps:
+            scores = sorted(self.counts)
+            counts = thinned(np.array([self.counts[score] for score in scores]), maps)
+            return fixed(Sample(dict(zip(scores, counts, strict=True))), self.scale, confidence, wary=True)
         return fixed(sample, self.scale, confidence, wary or sample.unusual == 0 or self.duels < FEW_DUELS)

@@ -19,7 +19,7 @@ class Scoresheet:
             np.zeros((0, seats), np.int16),
             np.zeros((0, seats), np.int8),
             np.zeros(0, np.int64),
-            np.zeros(0, np.int32),
+            np.zeros(0, np.int64),
         ]
 
     def add(self, played: Played) -> None:

@@ -69,7 +69,7 @@ class Trial:
     @property
     def llr(self) -> float:
         tally = self.tally
-        if tally.is_copies or not tally.duels:
+        if tally.is_copies or tally.few_maps or not tally.duels:
             return 0.0
         if self.fixed:
             return float(fishtest.llr(self.test, *tally.sample.cells, tally.scale))
@@ -81,7 +81,7 @@ class Trial:
 
     @property
     def confidence(self) -> float:
-        return 0.95 if self.fixed and self.is_finished else 1 - self.test.errors
+        return 0.95 if (self.fixed and self.is_finished) or self.tally.few_maps else 1 - self.test.errors
 
     @property
     def is_better(self) -> bool:
@@ -119,14 +119,14 @@ class Trial:
     def estimate(self) -> Estimate:
         """Until a trial of fixed size is over, it too has the interval that may be read at any time."""
         tally = self.tally
-        if tally.shows_nothing or (self.fixed and self.is_finished):
+        if tally.shows_nothing or tally.few_maps or (self.fixed and self.is_finished):
             return tally.estimate(wary=tally.scale.is_lopsided)
         return self._bets.estimate(tally.sample, tally.scale, stopped=self.is_decided)
 
     def lucks(self) -> list[StoppingLuck]:
         """None with opponents: all trials then hang on the same field, so their luck does not add up."""
         tally = self.tally
-        if self.against or tally.shows_nothing or not self.is_decided:
+        if self.against or tally.shows_nothing or tally.few_maps or not self.is_decided:
             return []
         elo = self._bets.luck(tally.sample, tally.scale)
         return [StoppingLuck(self.new.hash, self.old.hash, tally.meetings, elo)] if elo else []
@@ -152,7 +152,7 @@ class Trial:
 
     def _has_seen_enough(self, llr: float) -> bool:
         tally = self.tally
-        if tally.is_copies:
+        if tally.is_copies or tally.few_maps:
             return tally.duels >= ENOUGH_COPIES * max(1, len(self.against))
         if abs(llr) < self.test.bound:
             return self._rejected_on_margin
@@ -177,6 +177,8 @@ class Trial:
         return f"does not gain {self.test.elo1:g} Elo on {self.old.name}"
 
     def _why_inconclusive(self, found: Estimate) -> str:
+        if maps := self.tally.few_maps:
+            return f"only {maps:,} rounds differ, which is too few to tell. Give the referee more maps."
         if self.tally.scale.is_lopsided and not self.fixed:
             return "these opponents cannot tell the two apart. Choose closer ones."
         untold = f"{self.tally.games:,} games could not tell {self.test.elo1:+g} Elo from {self.test.elo0:+g}"

@@ -11,7 +11,7 @@ from farm.model.games import Pool
 from farm.model.seatings import EXACT_SEATS, seatings, seatings_of
 from farm.model.seeds import Purpose, Seeds, scramble
 from farm.model.versions import Version
-from sim.results import REFEREE, Results, Status
+from sim.results import Results, Status
 
 EMPTY = -1  # in place of a version or a role: a seat that this match does not have
 
@@ -112,13 +112,6 @@ class Played:
     def valid(self) -> np.ndarray:
         """By round: False where the referee failed in any match. Such a round counts for nothing."""
         return self.by_round(self.results.seats["status"][:, 0] == Status.REFEREE) == 0
-
-    @property
-    def disputed(self) -> np.ndarray:
-        """By round: void by the doing of one of its versions, and it is not known which. Their seats have causes."""
-        marked = np.zeros(self.rounds.matches, bool)
-        marked[[match for match, causes in self.results.causes.items() if causes.keys() - {REFEREE}]] = True
-        return self.by_round(marked & (self.results.seats["status"][:, 0] == Status.REFEREE)) > 0
 
     def by_round(self, of_matches: np.ndarray) -> np.ndarray:
         """Sums over each round's matches."""

@@ -13,15 +13,14 @@ from farm.model.seeds import scramble
 from farm.output.conclusion import Conclusion
 from farm.output.elo import spell_rating, spell_rating_interval
 from farm.output.result import Block, TextTable
-from farm.stats.rankings import PIECE, row_keys
+from farm.stats.copies import find_copies
+from farm.stats.rankings import row_keys
 from farm.stats.ratings import Luck, rate
 from farm.stats.tallies import place_shares, seat_scores
 
 WIDEST_GRID = 8  # versions; with more, head-to-head is a list
 LONGEST_LIST = 30
 LIVE_ROWS = 12
-FEWEST_COPIES = 4
-COPY_SLOTS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ class Standings(Conclusion):
                 spell_rating(one.elo),
                 spell_rating_interval(one.low, one.high),
                 f"{one.games:,}",
-                f"{one.faults:,}",
+                self.spell_faults(one.faults),
             ]
             + [f"{share:.0%}" for share in one.places[: len(places)]]
             + [one.group] * grouped
@@ -128,11 +127,11 @@ def pool_standings(
     anchors: Mapping[str, float],
     lucks: Sequence[Luck] = (),
 ) -> Standings:
-    """Standings from stored matches. A repeatable match that was played again on its seed counts once."""
+    """Standings from stored matches. A repeatable match that went the same way again on its seed counts once."""
     stored, notes = len(outcomes), []
     keys = np.where(
-        outcomes.repeatable,
-        row_keys(outcomes.clusters[:, None], outcomes.version_ids),
+        outcomes.repeatable & (outcomes.digests != 0),
+        row_keys(outcomes.clusters[:, None], outcomes.version_ids, outcomes.digests[:, None]),
         scramble(~outcomes.match_ids),
     )
     in_order = np.sort(keys)
@@ -172,7 +171,7 @@ def standings(
 ) -> Standings:
     if not len(seating):
         return Standings()
-    copies, notes = _copies(seating, digests), []
+    copies, notes = find_copies(seating, ranks, digests), []
     counted: tuple[np.ndarray, np.ndarray, np.ndarray] = (
         (seating[~copies], ranks[~copies], clusters[~copies]) if copies.any() else (seating, ranks, clusters)
     )
@@ -181,7 +180,7 @@ def standings(
     if copies.any():
         notes.append(
             f"{copies.sum():,} games were copies of others on other seeds, move for move, and count once in the "
-            "ratings: the seed changes nothing in them."
+            "ratings: the game has few maps, or ignores its seed."
         )
         as_played = rate(seating, ranks, clusters, len(names))
         games, wins, draws = as_played.games, as_played.wins, as_played.draws
@@ -233,20 +232,3 @@ def _caveats(ratings: list[Rating], padded: bool, unrated: list[str]) -> list[st
             + ", ..." * (len(unrated) > LIVE_ROWS)
         )
     return notes
-
-
-def _copies(seating: np.ndarray, digests: np.ndarray) -> np.ndarray:
-    """The matches, after the first, of each seating that played the very same match on every seed."""
-    slots = np.concatenate(
-        [
-            (row_keys(seating[at : at + PIECE]) % np.uint64(COPY_SLOTS)).astype(np.int32)
-            for at in range(0, len(seating), PIECE)
-        ]
-    )
-    first = np.zeros(COPY_SLOTS, np.int32)
-    first[slots[::-1]] = np.arange(len(slots), dtype=np.int32)[::-1]
-    alike = np.bincount(slots, minlength=COPY_SLOTS) >= FEWEST_COPIES
-    alike[slots[(digests != digests[first[slots]]) | (digests == 0)]] = False
-    copies = alike[slots]
-    copies[first[alike]] = False
-    return copies

@@ -9,7 +9,7 @@ from farm.model.rounds import Played
 from farm.model.seeds import scramble
 
 MOST_RESULTS = 8  # of one seating and one visible play, for a few maps to be the likelier reason
-WIN_DRAW_LOSS = 3  # scores with no more values than this say only who won
+MOST_POINTS = 3  # for a win; scores that go no higher say little more than who won
 MOST_PLAYS = 10_000
 
 
@@ -22,7 +22,7 @@ class Coincidences:
 
     def __init__(self) -> None:
         self._results: dict[tuple, set[int]] = defaultdict(set)  # by seating and visible play
-        self._scores: set[float] = set()
+        self._margins: set[tuple[float, ...]] = set()  # the sorted scores of matches that were not drawn
         self._is_chance = False
 
     def review(self, played: Played) -> Played:
@@ -44,7 +44,10 @@ class Coincidences:
         digest = int(played.results.digests[match])
         results = self._results[*seated, digest >> 32]
         results.add(digest)
-        if len(self._scores) <= WIN_DRAW_LOSS:
-            self._scores.update(played.results.seats["score"][match, : len(seated)].tolist())
-        are_signs = len(results) > 1 and len(self._scores) <= WIN_DRAW_LOSS
-        self._is_chance = are_signs or len(results) > MOST_RESULTS
+        scores = sorted(played.results.seats["score"][match, : len(seated)].tolist())
+        if scores[0] != scores[-1]:
+            self._margins.add(tuple(scores))
+        self._is_chance = len(results) > MOST_RESULTS or (len(results) > 1 and self._are_signs())
+
+    def _are_signs(self) -> bool:
+        return len(self._margins) <= 1 or all(max(map(abs, one)) <= MOST_POINTS for one in self._margins)

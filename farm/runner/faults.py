@@ -95,7 +95,8 @@ class Faults:
         if not account.example:
             cause = played.results.causes.get(match, {}).get(seat, "no cause was given")
             command = f"{play_command(played, match)}{self._database_option}"
-            account.example = textwrap.indent(f"{cause}\nTo see it again: {command}", "    ")
+            again = "To see it again" if played.rounds.pool.game.paired else "To try again, on another map"
+            account.example = textwrap.indent(f"{cause}\n{again}: {command}", "    ")
 
 
 def play_command(played: Played, match: int) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from farm.errors import Setback
 from farm.model.games import Pool
 from farm.model.rounds import EMPTY, Played, Rounds
 from farm.model.seeds import Purpose, Seeds
@@ -18,11 +19,9 @@ from farm.stats.blame import Split, could_matter
 from sim.results import REFEREE, Status
 
 ODDS_TO_BLAME = 1000.0  # which 13 seeds to none give
-ODDS_TO_DISPUTE = 20.0
 SEEDS_AT_ONCE = 8
 FIRST_SEEDS = 24  # beyond these, a line-up gets no more control seeds than it has played rounds
-ENOUGH_TO_DISPUTE = 96  # seeds
-DISPUTED = "the referee fails when these versions meet, and not when each plays itself"
+ENOUGH_TO_DISPUTE = 96  # seeds, in which a bystander would have shown whom the failures follow
 
 
 @dataclass
@@ -31,13 +30,16 @@ class _Case:
 
     unexplained: int = 0  # void rounds, other than those whose seed fails whoever plays
     seeds: int = 0  # played as controls
+    has_bystander: bool = False
     failing: int = 0  # of those, the ones on which anything failed
     alone: Counter[str] = field(default_factory=Counter)  # by version: those on which it failed by itself
     together: dict[str, Split] = field(default_factory=lambda: defaultdict(Split))  # against each by itself
 
     @property
     def is_disputed(self) -> bool:
-        return min((split.odds for split in self.together.values()), default=0) >= ODDS_TO_DISPUTE
+        """Whether the referee fails when these meet, and there is no telling by whose doing."""
+        odds = min((split.odds for split in self.together.values()), default=0)
+        return odds >= ODDS_TO_BLAME and (not self.has_bystander or self.seeds >= ENOUGH_TO_DISPUTE)
 
 
 class Inquest:
@@ -55,13 +57,12 @@ class Inquest:
         self._common_failures = 0  # on control seeds, as many as even the soundest version had
 
     def review(self, played: Played) -> Played:
-        """Turns void matches into faults of the versions that they follow, and marks those in dispute."""
+        """Turns void matches into faults of the versions that they follow."""
         if not self._rounds and played.valid.all():
             return played
         rounds = played.rounds
-        played = Played(
-            rounds, replace(played.results, seats=played.results.seats.copy())
-        )  # Ray's is read-only
+        seats = played.results.seats.copy()  # Ray's is read-only
+        played = Played(rounds, replace(played.results, seats=seats))
         for number, roles in enumerate(rounds.line_ups.tolist()):
             if played.valid[number] and not self._rounds:
                 continue
@@ -91,7 +92,24 @@ class Inquest:
                 has_lead = any(fails_alone.values()) and not any(one.trial for one in seated)
                 while self._needs_controls(line_up, has_lead):
                     self._play_controls(rounds.pool, seated, case)
-            self._decide(played, match, seated, fails_alone, case)
+                self._check_dispute(line_up, seated, causes.get(REFEREE, ""))
+            self._decide(played, match, seated, fails_alone)
+
+    def _check_dispute(self, line_up: frozenset[str], seated: list[Version], failure: str) -> None:
+        """The rounds that are left of a disputed line-up may be one side's wins, so the run cannot go on."""
+        case = self._cases[line_up]
+        if line_up & self._guilty.keys() or not case.is_disputed:
+            return
+        names = " and ".join(dict.fromkeys(one.name for one in seated))
+        advice = (
+            "" if case.has_bystander else " A tournament with one more version can tell whose doing it is."
+        )
+        seeds = min(split.only_this for split in case.together.values())
+        raise Setback(
+            f"The referee fails when {names} meet: on {seeds} of {case.seeds} seeds it did, and not when each "
+            f"played itself. The other games may favour either, so nothing is concluded.{advice}\n"
+            f"The last time, {failure}"
+        )
 
     def _weigh(self, fails: dict[str, bool]) -> None:
         """Takes one seed's outcome for each version, in matches that are otherwise alike."""
@@ -108,7 +126,7 @@ class Inquest:
     def _needs_controls(self, line_up: frozenset[str], has_lead: bool) -> bool:
         case = self._cases[line_up]
         rounds = self._rounds[line_up]
-        if line_up & self._guilty.keys() or (case.is_disputed and case.seeds >= ENOUGH_TO_DISPUTE):
+        if line_up & self._guilty.keys() or case.is_disputed:
             return False
         if (
             has_lead
@@ -126,6 +144,7 @@ class Inquest:
         keys = [one.hash for one in suspects]
         excluded = {*keys, *self._guilty}
         bystanders = [one for key, one in self._bystanders.items() if key not in excluded][:1]
+        case.has_bystander |= bool(bystanders)
         count = len(suspects)
         tables = [[keys.index(one.hash) for one in seated]]
         tables += [[index] * len(seated) for index in range(count)]
@@ -155,15 +174,13 @@ class Inquest:
         case.seeds += len(seeds)
 
     def _decide(
-        self, played: Played, match: int, seated: list[Version], fails_alone: dict[str, bool], case: _Case
+        self, played: Played, match: int, seated: list[Version], fails_alone: dict[str, bool]
     ) -> None:
         """A guilty version loses the match, provided that the seed works without it."""
         results = played.results
         guilty = fails_alone.keys() & self._guilty.keys()
         if len(guilty) == len(fails_alone):
             guilty = {key for key in guilty if fails_alone[key]}
-        if not guilty and case.is_disputed:
-            results.causes[match] |= dict.fromkeys(range(len(seated)), DISPUTED)
         if not guilty or all(fails for key, fails in fails_alone.items() if key not in guilty):
             return
         failure = results.causes[match].pop(REFEREE, "")
