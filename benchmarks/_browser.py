@@ -15,10 +15,8 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# True once the charts in the window, and any replay, have been drawn.
+# True once the page, and any replay on it, has been drawn.
 DRAWN = """() => document.querySelector("main > *")
-  && [...document.querySelectorAll("[data-figure]")].every(
-       (chart) => chart.querySelector(".cartesianlayer *") || chart.getBoundingClientRect().top > innerHeight)
   && !document.querySelector("[data-film]:not([data-ready])")"""
 
 

@@ -25,6 +25,7 @@ class MatchFilter:
     version_id: int | None = None
     against_id: int | None = None
     run_id: int | None = None
+    seed: int | None = None
     after: int = 0  # a match's id
     until: int | None = None
 
@@ -61,6 +62,10 @@ def _seats(connection: Connection, scope: MatchFilter, *columns: Any, with_round
     if by_game:
         of_game = select(versions.c.id).where(versions.c.game == scope.game)
         query = query.where(seats.c.version_id.in_(of_game))
+    if scope.seed is not None:
+        of_round = matches.c.id.between(rounds.c.id, rounds.c.id + rounds.c.matches - 1)
+        on_seed = select(matches.c.id).join_from(rounds, matches, of_round).where(rounds.c.seed == scope.seed)
+        query = query.where(seats.c.match_id.in_(on_seed.correlate(None)))
     if scope.version_id is not None:
         query = query.where(seats.c.version_id == scope.version_id)
     if scope.against_id is not None:
@@ -135,10 +140,20 @@ def margins_by_seed(
 
 
 def describe(connection: Connection, match_ids: Collection[int]) -> list[Row]:
-    """A row for each seat of these matches, with its game, run and seed, and the cause of any fault."""
+    """A row for each seat of these matches, with its pool, run and seed, and the cause of any fault."""
     blamed = case((seats.c.status == VOID, -1), else_=seats.c.seat)
     query = (
-        _with_rounds(select(seats, rounds.c.run_id, rounds.c.seed, pools.c.game, causes.c.cause))
+        _with_rounds(
+            select(
+                seats,
+                rounds.c.run_id,
+                rounds.c.seed,
+                rounds.c.pool_id,
+                pools.c.game,
+                pools.c.options,
+                causes.c.cause,
+            )
+        )
         .join(pools, pools.c.id == rounds.c.pool_id)
         .outerjoin(causes, (causes.c.match_id == seats.c.match_id) & (causes.c.seat == blamed))
         .order_by(seats.c.match_id, seats.c.seat)

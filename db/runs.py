@@ -47,6 +47,10 @@ def get(connection: Connection, run_id: int, whole: bool = True) -> Row | None:
     return connection.execute(_runs(whole).where(runs.c.id == run_id)).first()
 
 
+def arguments(connection: Connection, run_id: int) -> Any:
+    return connection.scalar(select(runs.c.arguments).where(runs.c.id == run_id))
+
+
 def latest(connection: Connection, game: str | None = None) -> Sequence[Row]:
     """All runs, newest first, without their arguments and conclusions."""
     query = _runs(whole=False).order_by(runs.c.id.desc())

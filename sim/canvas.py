@@ -7,6 +7,7 @@ do. A colour is a seat's number, a CSS colour, or one that follows the theme: "i
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,9 +23,10 @@ SPECTATOR = -1  # in place of a seat: whoever sees everything
 class Pen(NamedTuple):
     """What holds for all the shapes of a `with` block."""
 
+    seat: int = SPECTATOR  # whose bot draws them; the game's own shapes are nobody's
     layer: str = ""
     only_for: int = SPECTATOR
-    hidden_from: int = SPECTATOR
+    hidden_from: tuple[int, ...] = ()
     frames: int = 1
 
 
@@ -42,15 +44,20 @@ Shape: TypeAlias = tuple[tuple, list[float], str | None]  # a Look's fields, the
 
 
 class Canvas:
-    """One frame's drawing. `before` is the state a turn ago and `actions` what led here; at first, None."""
+    """One frame's drawing. `before` is the state a turn ago and `actions` what led here; at first, None.
 
-    def __init__(self, observe: Callable[[int], Record] | None = None) -> None:
+    `names` says what to call each seat, and `memory` is for whatever `draw` wants to keep between frames.
+    """
+
+    def __init__(self, observe: Callable[[int], Record] | None = None, names: Sequence[str] = ()) -> None:
+        self.names = names
+        self.memory = SimpleNamespace()
         self.before: Record = None
         self.actions: Any = None
         self.shapes: list[Shape] = []
         self.backdrop: list[Shape] = []
         self.events: list[tuple[str, Colour]] = []
-        self.layers: dict[str, bool] = {}
+        self.layers: dict[tuple[int, str], bool] = {}  # by the pen's seat, and name
         self.bearings: dict[int, Callable[..., Point]] = {}
         self.speed, self.unit, self.precision, self.solid = 4.0, "turn", 0.001, False
         self._observe, self._pen = observe, Pen()
@@ -127,16 +134,16 @@ class Canvas:
 
     def layer(self, name: str, on: bool = True) -> AbstractContextManager[None]:
         """Shapes that the viewer can switch on and off."""
-        self.layers.setdefault(name, on)
-        return self._using(layer=name)
+        self.layers.setdefault((self._pen.seat, str(name)), bool(on))
+        return self._using(layer=str(name))
 
     def only_for(self, seat: int) -> AbstractContextManager[None]:
         """Shapes, such as fog, that are shown only when the viewer looks through this seat's eyes."""
         return self._using(only_for=int(seat))
 
-    def hidden_from(self, seat: int) -> AbstractContextManager[None]:
-        """Shapes that are left out when the viewer looks through this seat's eyes."""
-        return self._using(hidden_from=int(seat))
+    def hidden_from(self, *seats: int) -> AbstractContextManager[None]:
+        """Shapes that are left out when the viewer looks through the eyes of one of these seats."""
+        return self._using(hidden_from=(*self._pen.hidden_from, *map(int, seats)))
 
     def lasting(self, frames: int) -> AbstractContextManager[None]:
         """Shapes that stay for some frames, fading."""
@@ -159,11 +166,11 @@ class Canvas:
         self.bearings[seat] = to_scene
 
     @contextmanager
-    def lent_to(self, seat: int, layer: str) -> Iterator[list[Shape]]:
+    def lent_to(self, seat: int) -> Iterator[list[Shape]]:
         """The canvas as a bot gets it. The list that is yielded collects what it draws."""
         shapes, self.shapes, self._to_scene = self.shapes, [], self.bearings.get(seat)
         try:
-            with self.layer(layer):
+            with self._using(seat=seat):
                 yield self.shapes
         finally:
             self.shapes, self._to_scene = shapes, None

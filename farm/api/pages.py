@@ -3,14 +3,16 @@
 import contextlib
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING
 
 from db.database import MEMORY, now
-from farm.api.replays import check_target, write_page
+from farm.api.replays import check_target, rematch_apart, write_page
 from farm.catalogue.listings import Done
 from farm.errors import FarmError, InputError
 from farm.replay.request import ReplayRequest
+from farm.replay.watching import watch
 from farm.runner.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ def report(
     It embeds those of the matches `replays`, and of that many `losses`: the worst of the newest versions.
     """
     from farm.pages import markup, pages
-    from farm.pages.replays import replay_page
+    from farm.pages.replays import Filmed
     from farm.pages.site import Site
     from farm.pages.summaries import Summaries
 
@@ -46,21 +48,21 @@ def report(
     for request, row in zip(requests, rows, strict=True):
         farm.progress.say(f"Playing match {row.match} again.")
         try:
-            replay, films[row.match] = replay_page(request, row, farm.folder)
+            replay, film = watch(request, row, farm.folder)
+            films[row.match] = Filmed(row, replay, film)
             notes += [f"Match {row.match}: {replay.notes[0]}"] if replay.differences else []
         except FarmError as error:
             if row.match in asked:
                 raise
             notes.append(f"Left out: {error}")
     with database.read() as connection:
-        site = Site(
-            connection, summaries, embedded=films, linked=dict.fromkeys(path for _, path in pages.TABS)
-        )
-        made = {page.path: page for page in films.values()}
+        tabs = dict.fromkeys(path for _, path in pages.TABS)
+        site = Site(connection, summaries, embedded=films, linked=tabs, database_option=farm.database_option)
+        made = {page.path: page for page in (one.page(site) for one in films.values())}
         while waiting := [one for one in site.linked if one not in made]:
             made |= {one: pages.open_page(site, one) for one in waiting}
     caption = f"{os.path.basename(database.name)} at {now():%Y-%m-%d %H:%M} UTC"
-    text = markup.document([made.pop("/"), *made.values()], pages.TABS, caption)
+    text = markup.document([made.pop("/"), *made.values()], pages.TABS, caption, shared=site.shared)
     written = write_page(farm, path, text)
     return Done(message=f"Wrote {written} ({len(text) / 1e6:.1f} MB).", files=[written], notes=notes)
 
@@ -82,6 +84,6 @@ def serve(farm: Workspace, port: int | None = None) -> "Server":
     # Where nothing has been played yet, the database is made now, so that the first run shows.
     if farm.database_to_read.name == MEMORY and farm.database.name == MEMORY:
         raise InputError("a database in memory cannot be served; name a file")
-    server = Server(farm.database, farm.folder, port)
+    server = Server(farm, partial(rematch_apart, farm), port)
     farm.on_close(server.close)
     return server

@@ -8,14 +8,15 @@ from pathlib import Path
 from db import matches as queries
 from farm.catalogue.catalogue import Spec
 from farm.code.neighbours import freeze_python
-from farm.errors import InputError
+from farm.errors import FarmError, InputError
 from farm.experiments.play import Play
 from farm.replay.finder import MatchList, MatchRow, Registries, Show, find
 from farm.replay.request import ReplayRequest
-from farm.replay.watching import Replay
+from farm.replay.watching import Replay, watch
 from farm.runner.settings import Settings, check
 from farm.runner.setup import Setup
 from farm.runner.workspace import Workspace
+from farm.system import fresh_process
 from farm.system.machine import write_for_user
 
 PAGES, LOGS = (".html", ".htm"), (".log", ".json", ".txt")
@@ -73,12 +74,11 @@ def replay(
         log = view(request.stored.logs.get(0), row.game, farm.config, row.seed, match, target)
         return Replay.of(row, path=os.fspath(log))
     from farm.pages.markup import document
-    from farm.pages.replays import replay_page
+    from farm.pages.replays import Filmed
 
     code = freeze_python(farm.folder / drawing) if drawing else None
-    found, page = replay_page(
-        replace(request, drawing=code, timeout=timeout or request.timeout), row, farm.folder
-    )
+    found, film = watch(replace(request, drawing=code, timeout=timeout or request.timeout), row, farm.folder)
+    page = Filmed(row, found, film).page()
     return replace(found, path=write_page(farm, path or f"replay-{match}.html", document([page])))
 
 
@@ -102,6 +102,19 @@ def _rematch(
     played = setup.run(Play(pool=request.pool, games=1, versions=seated, game_seed=request.seed))
     with farm.database.read() as connection:
         return queries.of_run(connection, played.run, 0, 1)[0].match_id
+
+
+def rematch_apart(farm: Workspace, match: int, seats: Mapping[int, str]) -> int:
+    """The same from a process of its own, for a server, which must neither import a bot nor fork."""
+    try:
+        return fresh_process.call(f"{__name__}:_rematch_there", farm.location, farm.folder, match, seats)
+    except fresh_process.Died as death:
+        raise FarmError(f"the match {death}") from None
+
+
+def _rematch_there(location: str, folder: Path, match: int, seats: Mapping[int, str]) -> int:
+    with Workspace(location, folder, quiet=True) as farm:
+        return _rematch(farm, _load(farm, match)[0], seats, None)
 
 
 def check_target(farm: Workspace, path: str | os.PathLike, endings: Sequence[str] = PAGES) -> Path:

@@ -9,11 +9,11 @@ class Notebook:
     """Shows results as the pages do. The templates and Plotly are loaded only when one is shown."""
 
     def figures(self, result: Result) -> list[Any]:
-        from farm.pages.figures import for_plotly
+        from farm.pages import figures, for_plotly
 
-        return for_plotly(result)
+        return list(map(for_plotly.figure, figures.figures(result)))
 
     def html(self, result: Result) -> str:
-        from farm.pages.markup import for_notebook
+        from farm.pages import figures, markup
 
-        return for_notebook(result)
+        return markup.for_notebook(result, figures.figures(result))

@@ -1,93 +1,248 @@
-"""The parts that figures are made of. A figure is Plotly's JSON, so that pages need not import Plotly."""
+"""The kinds of chart, as plain data. templates/charts.html draws them on a page, and for_plotly.py in Plotly."""
 
-import html
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import ClassVar, NamedTuple, Self
 
-Figure: TypeAlias = dict[str, Any]
+from farm.output.names import tell_apart
 
 # Chosen to read on both a light and a dark page.
 BLUE, GREEN, RED, GOLD, GREY = "#4585f0", "#2fa468", "#e5534b", "#dba511", "#8b95a5"
-PALE = "rgba(139,149,165,0.14)"
-LOW_TO_HIGH = [[0, PALE], [1, BLUE]]
-# Steepest in the middle, where close rivals are.
-LOSING_TO_WINNING = [
-    [0, RED],
-    [0.38, "rgba(229,83,75,0.5)"],
-    [0.5, PALE],
-    [0.62, "rgba(69,133,240,0.5)"],
-    [1, BLUE],
-]
-ROW_PIXELS = 26
-LONGEST_LABEL = 40
+PADDING = 0.06  # of an axis, at either end
+PHONE_LETTERS = 40  # that fit along an axis on a phone
 
 
-def text(users: object) -> str:
-    """Plotly reads tags in its labels."""
-    return html.escape(str(users), quote=False)
+def spell_number(value: float) -> str:
+    """In full, and never as a power of ten, as far as that stays short."""
+    if value and not 1e-7 < abs(value) < 1e12:
+        return f"{value:.4g}"
+    return f"{float(f'{value:.6g}'):z,.12f}".rstrip("0").rstrip(".")
 
 
-def label(name: str) -> str:
-    return text(name if len(name) <= LONGEST_LABEL else f"{name[: LONGEST_LABEL - 13]}…{name[-12:]}")
+def spell_signed(value: float) -> str:
+    return ("+" if value > 0 else "") + spell_number(value).replace(",", "")
 
 
-def figure(title: str, data: list[dict], height: int = 340, **layout: Any) -> Figure:
-    margin = {"l": 56, "r": 16, "t": 16, "b": 44}
-    usual = {"title": {"text": text(title)}, "height": height, "margin": margin, "showlegend": False}
-    return {"data": data, "layout": usual | layout}
+class Tick(NamedTuple):
+    value: float
+    label: str
 
 
-def axis(title: str = "", **more: Any) -> dict[str, Any]:
-    return {"title": {"text": text(title), "standoff": 10}, "automargin": True, "zeroline": False} | more
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    ticks: Sequence[Tick]
+    log: bool = False
+
+    @classmethod
+    def between(
+        cls, title: str, low: float, high: float, spell: Callable[[float], str] = spell_number, most: int = 6
+    ) -> Self:
+        """With round numbers for ticks."""
+        high = high if high > low else low + 1
+        power = 10 ** math.floor(math.log10((high - low) / most))
+        step = next(power * times for times in (1, 2, 5, 10) if (high - low) / (power * times) <= most)
+        values = (step * at for at in range(math.ceil(low / step), math.floor(high / step) + 1))
+        return cls(title, low, high, [Tick(value, spell(value)) for value in values])
+
+    @classmethod
+    def around(
+        cls, title: str, values: Iterable[float], spell: Callable[[float], str] = spell_number, most: int = 6
+    ) -> Self:
+        low, *_, high = sorted(list(values) * 2)
+        room = PADDING * (high - low) or abs(low) / 10 or 1
+        return cls.between(title, low - room, high + room, spell, most)
+
+    @classmethod
+    def by_ratio(cls, title: str, values: Sequence[float]) -> Self:
+        room = (max(values) / min(values)) ** PADDING
+        low, high = min(values) / room, max(values) * room
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        round_ones = [
+            times * 10.0**power for power in powers for times in ((1, 2, 5) if len(powers) < 6 else (1,))
+        ]
+        return cls(
+            title, low, high, [Tick(one, spell_number(one)) for one in round_ones if low <= one <= high], True
+        )
+
+    def percent(self, value: float) -> float:
+        """How far along it a value is; one beyond an end is put at that end."""
+        scale = math.log if self.log else float
+        value = min(max(value, self.low), self.high)
+        return round(100 * (scale(value) - scale(self.low)) / (scale(self.high) - scale(self.low)), 2)
+
+    def beyond(self, value: float) -> str:
+        return "below" if value < self.low else "above" if value > self.high else ""
+
+    def spaced(self, letters: int) -> list[Tick]:
+        """Every so many ticks, so that their labels fit side by side in the room of that many letters."""
+
+        def fit(one: Tick, other: Tick) -> bool:
+            apart = letters * (self.percent(other.value) - self.percent(one.value)) / 100
+            return apart >= (len(one.label) + len(other.label)) / 2 + 1
+
+        choices = (list(self.ticks[::stride]) for stride in count(1))
+        return next(ticks for ticks in choices if all(map(fit, ticks, ticks[1:])))
 
 
-def named_axis(names: Sequence[str], most: int = 60, **more: Any) -> dict[str, Any]:
-    """An axis whose positions 0, 1, 2 and so on have names, which unlike categories may repeat."""
-    ticks = range(0, len(names), -(-len(names) // most) or 1)
-    return axis(showgrid=False, tickvals=list(ticks), ticktext=[label(names[at]) for at in ticks]) | more
+@dataclass(frozen=True)
+class Line:
+    xs: Sequence[float]
+    ys: Sequence[float]
+    colour: str = BLUE
 
 
-def line(xs: Sequence[Any], ys: Sequence[Any], colour: str = BLUE, hover: str = "", **more: Any) -> dict:
-    tip = {"hovertemplate": f"{hover}<extra></extra>"} if hover else {"hoverinfo": "skip"}
-    trace = {"type": "scatter", "mode": "lines", "x": list(xs), "y": list(ys)}
-    return trace | {"line": {"color": colour, "width": 2}} | tip | more
+@dataclass(frozen=True)
+class Mark:
+    """A dot, with any interval around it; or the top of a bar."""
+
+    x: float
+    y: float
+    tip: str
+    colour: str = BLUE
+    interval: tuple[float, float] | None = None
+    label: str = ""
 
 
-def intervals(
-    places: Sequence[Any], estimates: Sequence[Any], tips: Sequence[str], along: str = "y", **more: Any
-) -> dict:
-    """Points with error bars. Each estimate has an `elo`, a `low` and a `high`, shown on the axis `along`."""
-    bars = {
-        "array": [one.high - one.elo for one in estimates],
-        "arrayminus": [one.elo - one.low for one in estimates],
-        "color": GREY,
-        "thickness": 1.5,
-        "width": 3,
-    }
-    hover = [
-        f"{text(tip)}<br>{one.elo:+z.1f} Elo ({one.low:+z.1f} to {one.high:+z.1f})"
-        for tip, one in zip(tips, estimates, strict=True)
-    ]
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        along: [one.elo for one in estimates],
-        "x" if along == "y" else "y": list(places),
-        f"error_{along}": bars,
-        "marker": {"color": BLUE, "size": 9},
-        "hovertext": hover,
-        "hoverinfo": "text",
-    } | more
+@dataclass(frozen=True)
+class Level:
+    """A dashed line across a plot."""
+
+    y: float
+    colour: str = GREY
+    label: str = ""
 
 
-def level(y: float, colour: str = GREY, words: str = "", side: str = "top", axes: str = "") -> dict:
-    """A dashed line across the plot."""
-    ends = {"xref": f"x{axes} domain", "x0": 0, "x1": 1, "yref": f"y{axes}", "y0": y, "y1": y}
-    caption = {
-        "text": f"  {text(words)}",
-        "textposition": "start",
-        "padding": 5,
-        "yanchor": "bottom" if side == "top" else "top",
-        "font": {"color": colour},
-    }
-    return {"type": "line", "line": {"color": colour, "width": 1.5, "dash": "dash"}, "label": caption} | ends
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    kind: ClassVar[str]  # the macro that draws it
+
+    title: str
+    caption: str = ""  # how to read it
+
+    @property
+    def is_wide(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plot(Chart):
+    kind = "plot"
+
+    x: Axis
+    y: Axis
+    lines: Sequence[Line] = ()
+    dots: Sequence[Mark] = ()
+    bars: Sequence[Mark] = ()
+    levels: Sequence[Level] = ()
+
+    def points(self, line: Line) -> str:
+        """For SVG, in a square of 100."""
+        return " ".join(
+            f"{self.x.percent(x):g},{100 - self.y.percent(y):.4g}"
+            for x, y in zip(line.xs, line.ys, strict=True)
+        )
+
+    @property
+    def bar_percent(self) -> float:
+        places = sorted(self.x.percent(bar.x) for bar in self.bars)
+        return round(max(0.6, 0.7 * min([20, *(b - a for a, b in zip(places, places[1:], strict=False))])), 2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panels(Chart):
+    kind = "panels"
+
+    plots: Sequence[Plot]
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.plots) > 2
+
+
+@dataclass(frozen=True)
+class Estimate:
+    name: str
+    elo: float
+    low: float
+    high: float
+    figure: str  # the Elo as it is spelled
+    interval: str
+    colour: str = BLUE
+    remark: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimates(Chart):
+    """A row for each, so that names of any length can be read."""
+
+    kind = "estimates"
+
+    axis: Axis
+    rows: Sequence[Estimate]
+    joined: bool = False  # whether each follows from the one before, as commits do
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.rows) > 12 or any(len(row.name) > 32 or len(row.remark) > 40 for row in self.rows)
+
+
+@dataclass(frozen=True)
+class Cell:
+    value: float
+    text: str
+    tip: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeatMap(Chart):
+    kind = "heat_map"
+
+    rows: Sequence[str]
+    columns: Sequence[str]
+    cells: Sequence[Sequence[Cell | None]]
+    middle: float  # the value without colour. Those above it are blue, and those below it red.
+    reach: float  # from there to full colour
+    framed: set[tuple[int, int]] = field(default_factory=set)  # by row and column
+    down: str = ""  # what the rows are, where their names do not say
+    across: str = ""
+    focus: tuple[int, int] = (0, 0)  # what a page shows of one that is too large for it
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.columns) > 8
+
+    def shade(self, value: float) -> str:
+        """Steepest in the middle, where close rivals are."""
+        strength = min(1.0, abs(value - self.middle) / self.reach) ** 0.7
+        return f"{BLUE if value >= self.middle else RED}{round(14 + 160 * strength):02x}"
+
+    def headings(self, room: int) -> list[str] | None:
+        """The columns' names in that many letters, if they fit. If not, rows and columns are numbered."""
+        short = tell_apart(self.columns, room)
+        return short if self.rows != self.columns or max(map(len, short)) <= room else None
+
+    def cut(self, most: int) -> Self:
+        """The rows and columns nearest to its focus, with any that hold a frame."""
+        kept = []
+        for axis, names in enumerate((self.rows, self.columns)):
+            first = max(0, min(self.focus[axis] - most // 2, len(names) - most))
+            kept.append(sorted({*range(len(names))[first : first + most], *(at[axis] for at in self.framed)}))
+        rows, columns = kept
+        if (len(rows), len(columns)) == (len(self.rows), len(self.columns)):
+            return self
+        sizes = (
+            f"{len(rows)} by {len(columns)} of its {len(self.rows)} by {len(self.columns)} cells are shown."
+        )
+        return replace(
+            self,
+            caption=f"{self.caption} {sizes}",
+            rows=[self.rows[row] for row in rows],
+            columns=[self.columns[column] for column in columns],
+            cells=[[self.cells[row][column] for column in columns] for row in rows],
+            framed={(rows.index(row), columns.index(column)) for row, column in self.framed},
+        )

@@ -2,25 +2,39 @@
 
 import base64
 import hashlib
-import importlib.util
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from farm.model.versions import spell_all
+from farm.output.elo import spell_rating
 from farm.output.result import Result, TextTable, duration
+from farm.pages.charts import Chart
 
 STATIC = Path(__file__).with_name("static")
-VIEWER = ("film.js", "painter.js", "viewer.js")
+VIEWER = ("film.js", "painter.js", "gestures.js", "panels.js", "viewer.js")
 # No script runs but ours, by its hash, and nothing is fetched from anywhere else.
 POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data: blob:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; script-src "
 )
+# A long name wraps after one of its own marks, or failing that anywhere. It is never cut.
+PART = re.compile(r".{1,20}\Z|.{1,16}[:,@_](?=\D)|.{1,16}[ -]|.{1,16}", re.DOTALL)
+
+
+def breakable(name: object) -> Markup:
+    return Markup("<wbr>").join(PART.findall(str(name)))
+
+
+def _source_lines(lines: Sequence[str]) -> Markup:
+    """A browser would turn a bare carriage return into a line feed."""
+    return Markup("".join(f"<span>{escape(line)}</span>" for line in lines).replace("\r", "&#13;"))
 
 
 def _amount(number: float) -> str:
@@ -39,10 +53,14 @@ templates = Environment(
 )
 templates.filters |= {
     "count": "{:,}".format,
-    "signed": lambda elo: f"{round(elo):+d}",
+    "signed": spell_rating,
     "duration": duration,
     "amount": _amount,
+    "breakable": breakable,
+    "spelled": lambda values: spell_all(values, ", "),
+    "source_lines": _source_lines,
 }
+templates.globals["breakable"] = breakable
 templates.tests["table"] = lambda block: isinstance(block, TextTable)
 
 
@@ -59,41 +77,46 @@ def render(template: str, **context: Any) -> Markup:
 
 
 def document(
-    pages: Sequence[Page], tabs: Sequence[tuple[str, str]] = (), caption: str = "", plotly_path: str = ""
+    pages: Sequence[Page],
+    tabs: Sequence[tuple[str, str]] = (),
+    caption: str = "",
+    stamp: str = "",
+    shared: Mapping[Markup, str] | None = None,
 ) -> str:
-    """One page, or several that the address switches between. With a path for Plotly, it is a served one."""
-    has_charts, has_films = (
-        any(f'{mark}="' in one.body for one in pages) for mark in ("data-figure", "data-film")
-    )
-    scripts = [_static(name) for name in ("theme.js", *VIEWER * has_films, "pages.js")]
-    plotly = Markup(plotly_script().read_text("utf-8") if has_charts and not plotly_path else "")
-    hashes = (base64.b64encode(hashlib.sha256(one.encode()).digest()).decode() for one in (*scripts, plotly))
-    sources = [*(f"'sha256-{one}'" for one in hashes), *["'self'"] * bool(plotly_path)]
+    """One page, or several that the address switches between, with the pieces that they share and their ids.
+
+    A served one has a stamp, which stands for its database.
+    """
+    scripts, styles = ["theme.js", "tables.js"], ["pages.css", "charts.css"]
+    if stamp:
+        scripts.append("live.js")
+    if any('data-film="' in one.body for one in pages):
+        scripts += VIEWER
+        styles.append("viewer.css")
+    texts = list(map(_static, [*scripts, "pages.js"]))
+    hashes = (base64.b64encode(hashlib.sha256(one.encode()).digest()).decode() for one in texts)
     return render(
         "shell",
         pages=pages,
         tabs=tabs,
         caption=caption,
-        live=bool(plotly_path),
-        link=lambda path: path if plotly_path else f"#{path}",
-        plotly_path=plotly_path,
-        plotly=plotly,
-        has_charts=has_charts,
-        policy=POLICY + " ".join(sources),
-        style=_static("pages.css") + _static("viewer.css") * has_films,
-        scripts=scripts,
+        stamp=stamp,
+        shared=shared or {},
+        live=bool(stamp),
+        link=lambda path: path if stamp else f"#{path}",
+        policy=POLICY + " ".join(f"'sha256-{one}'" for one in hashes),
+        style=Markup().join(map(_static, styles)),
+        scripts=texts,
     )
 
 
-def for_notebook(result: Result) -> str:
-    """Plain tables, which a notebook styles as it does pandas's."""
-    return str(render("notebook", blocks=[*result.blocks(), *result.notes]))
-
-
-def plotly_script() -> Path:
-    spec = importlib.util.find_spec("plotly")  # importing it would take longer than a page may
-    assert spec and spec.origin
-    return Path(spec.origin).with_name("package_data") / "plotly.min.js"
+def for_notebook(result: Result, charts: Sequence[Chart]) -> str:
+    """Plain tables, which a notebook styles as it does pandas's, and charts that need no script."""
+    return str(
+        render(
+            "notebook", blocks=[*result.blocks(), *result.notes], charts=charts, style=_static("charts.css")
+        )
+    )
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,30 +12,28 @@ from db import finding
 from db import runs as run_queries
 from db import versions as version_queries
 from db.runs import State
-from farm.catalogue import store
 from farm.catalogue.lineage import difference, version_row
-from farm.catalogue.listings import constants_table
-from farm.errors import InputError
+from farm.catalogue.listings import VersionRow, constants_table
+from farm.experiments.base import experiment_class
+from farm.model.versions import Version
 from farm.output.conclusion import Conclusion
-from farm.pages import figures, rivalry
+from farm.pages import figures, rivalry, search, sources
 from farm.pages.markup import Page
 from farm.pages.site import NoSuchPage, Site
 from farm.pages.summaries import LISTED, Highlights
 from farm.ratings.standings import Standings
 from farm.replay import finder
-from farm.runner.listing import RunRow, conclusion_of
+from farm.runner.listing import RunRow
 
 TABS = [("Overview", "/"), ("Runs", "/runs"), ("Versions", "/versions"), ("Matches", "/matches")]
 MOST_RUNS, RECENT_RUNS = 500, 8
-MATCHES_FOUND = 40
-SEARCH_DEPTH = 40_000  # of each version's games, when a page looks for differences
 MOST_DIFF_LINES = 1500
-MOST_SOURCE_BYTES = 1 << 20
+MOST_NAMED = 5  # of a version's group
 
 
 def open_page(site: Site, path: str, query: Mapping[str, str] | None = None) -> Page:
     if path == "/matches":
-        return matches(site, query or {})
+        return search.matches(site, query or {})
     if path in LISTS:
         return LISTS[path](site)
     parts = re.fullmatch(r"/(\w+)/([0-9]{1,18})", path)
@@ -60,9 +59,16 @@ def leaderboard(site: Site, pool_id: int) -> Page:
     summary = site.pool_summary(pool_id)
     standings = summary.standings if summary else Standings()
     charts = [rivalry.heat_map(standings)] if len(standings.ratings) > 1 else []
-    cycles = rivalry.spell_cycles(standings)
-    title = site.pool_name(pool_id)
-    return site.page("leaderboard", f"/pool/{pool_id}", title, summary=summary, charts=charts, cycles=cycles)
+    return site.page(
+        "leaderboard",
+        f"/pool/{pool_id}",
+        site.pool_name(pool_id),
+        summary=summary,
+        options=site.pools[pool_id].options,
+        charts=charts,
+        cycles=rivalry.spell_cycles(standings),
+        named=site.names_of(site.pools[pool_id].game, summary.ids.values() if summary else ()).linked,
+    )
 
 
 def runs(site: Site) -> Page:
@@ -73,36 +79,42 @@ def run(site: Site, run_id: int) -> Page:
     row = run_queries.get(site.connection, run_id)
     if row is None:
         raise NoResultFound
-    conclusion: Conclusion | None
-    try:
-        conclusion = conclusion_of(row)
-    except (ValidationError, ImportError):  # another release's; its headline is still shown
-        conclusion = None
+    listed = RunRow.of(row)
+    names = site.names_in(listed)
+    conclusion: Conclusion | None = None
+    if row.conclusion:
+        with suppress(ValidationError, ImportError):  # another release's; its headline is still shown
+            conclusion = experiment_class(row.kind).conclusion.from_json(names.renamed(row.conclusion))
     found = site.highlights or Highlights()
     return site.page(
         "run",
         f"/run/{run_id}",
-        f"Run {run_id}: {row.kind}" + f" of {row.title}" * bool(row.title),
-        run=RunRow.of(row),
+        f"Run {run_id}: {row.kind}" + (f" of {names.linked(row.title).striptags()}" if row.title else ""),
+        run=listed,
+        names=names,
+        named=names.today().linked,
         pool_id=row.pool_id,
         conclusion=conclusion,
         charts=figures.figures(conclusion),
         cycles=rivalry.spell_cycles(conclusion) if isinstance(conclusion, Standings) else [],
-        faults=site.registries.matches(found.run_faults.get(run_id, [])),
+        faults=site.highlighted(lambda registries: registries.matches(found.run_faults.get(run_id, []))),
         latest=finder.find(site.registries, row.game, run=run_id, limit=LISTED).matches,
     )
 
 
 def versions(site: Site) -> Page:
-    """Each game's, with their Elo in its most recently played pool that has any."""
+    """Each game's, with their Elo in its most recently played pool that has any, and by their groups there."""
     games: dict[str, dict[str, Any]] = {}
     for game in dict.fromkeys(
         [*(pool.game for pool in site.pools.values()), *finding.games(site.connection)]
     ):
         registry = site.registries[game]
         pool_id, ratings = next(iter(site.ratings(game).items()), (None, {}))
-        rows = {version_id: version_row(registry, version_id) for version_id in reversed(registry.rows)}
-        games[game] = {"rows": rows, "ratings": ratings, "pool_id": pool_id}
+        groups: dict[int | None, dict[int, VersionRow]] = {one.group: {} for one in ratings.values()}
+        for version_id in reversed(registry.rows):
+            group = ratings[version_id].group if version_id in ratings else None
+            groups.setdefault(group, {})[version_id] = version_row(registry, version_id)
+        games[game] = {"groups": groups, "ratings": ratings, "pool_id": pool_id}
     return site.page("versions", "/versions", "Versions", games=games)
 
 
@@ -114,15 +126,20 @@ def version(site: Site, version_id: int) -> Page:
     line = [version_id]
     while (parent := registry.row(line[0]).parent_id) and parent not in line:
         line.insert(0, parent)
-    charts = []
+    charts, company = [], {}
     for pool, ratings in rated.items():  # ratings of groups that have never met cannot be compared
-        kin = [
-            ratings[one] for one in line if one in ratings and ratings[one].group == ratings[version_id].group
-        ]
-        charts += [figures.lineage(kin, site.pool_name(pool))] if len(kin) > 1 else []
+        group = {one: rating for one, rating in ratings.items() if rating.group == ratings[version_id].group}
+        if len(kin := [group[one] for one in line if one in group]) > 1:
+            title = f"Elo along its lineage, in {site.pool_name(pool)}"
+            charts.append(figures.ratings_chart(title, kin, "The oldest ancestor is first.", joined=True))
+        if len(group) < len(ratings):
+            others = [rating.version for one, rating in group.items() if one != version_id]
+            company[pool] = ", ".join(others[:MOST_NAMED]) + (
+                " and others" if len(others) > MOST_NAMED else ""
+            )
     before = registry.version(row.parent_id) if row.parent_id else None
     sizes = [sum(map(len, one.code.files.values())) for one in (own, before) if one]
-    changes = difference(before, own) if before and max(sizes) <= MOST_SOURCE_BYTES else None
+    changes = difference(before, own) if before and max(sizes) <= sources.MOST_SOURCE_BYTES else None
     return site.page(
         "version",
         f"/version/{version_id}",
@@ -131,6 +148,8 @@ def version(site: Site, version_id: int) -> Page:
         row=version_row(registry, version_id),
         version=own,
         ratings={pool: ratings[version_id] for pool, ratings in rated.items()},
+        company=company,
+        named=site.names_of(row.game, registry.rows.keys() - {version_id}).linked,
         charts=charts,
         children={
             one: registry.name(one) for one, other in registry.rows.items() if other.parent_id == version_id
@@ -138,52 +157,27 @@ def version(site: Site, version_id: int) -> Page:
         constants=constants_table("Constant", dict(own.declared), dict(own.constants)),
         changes=changes,
         most_lines=MOST_DIFF_LINES,
-        losses=site.registries.losses(found.losses.get(version_id, []), LISTED),
-        faults=site.registries.matches(found.version_faults.get(version_id, [])),
+        losses=site.highlighted(
+            lambda registries: registries.losses(found.losses.get(version_id, []), LISTED)
+        ),
+        faults=site.highlighted(
+            lambda registries: registries.matches(found.version_faults.get(version_id, []))
+        ),
     )
 
 
-def source(site: Site, code_id: int) -> Page:
-    """A page of its own, so that a report holds it once however many versions share it."""
-    code, room = store.load_code(site.connection, code_id)[0], MOST_SOURCE_BYTES
-    files: dict[str, list[str] | int] = {}
-    for name, content in sorted(code.files.items(), key=lambda file: file[0] != code.entry):
-        if b"\0" in content or len(content) > room:
-            files[name] = len(content)
-        else:
-            files[name], room = content.decode("utf-8-sig", "replace").splitlines(), room - len(content)
-    return site.page(
-        "source",
-        f"/source/{code_id}",
-        f"Source of {code.entry or 'a program'}",
-        False,
-        files=files,
-        code=code,
-    )
+def source(site: Site, version_id: int) -> Page:
+    found = stored_version(site, version_id)
+    code = sources.exported(found)
+    context = {"version_id": version_id, "name": found.name, "code": code, "files": sources.files_of(code)}
+    return site.page("source", f"/source/{version_id}", f"Source of {found.name}", False, **context)
 
 
-def matches(site: Site, query: Mapping[str, str]) -> Page:
-    games = list(dict.fromkeys(pool.game for pool in site.pools.values()))
-    asked = {name: query.get(name, "").strip() for name in ("game", "version", "show", "against", "run")}
-    asked |= {"game": asked["game"] or next(iter(games), ""), "show": asked["show"] or "latest"}
-    lists, problem = [], ""
+def stored_version(site: Site, version_id: int) -> Version:
     try:
-        if not re.fullmatch("[0-9]{0,18}", asked["run"]):
-            raise InputError("a run is given by its number")
-        run_id = int(asked["run"]) if asked["run"] else None
-        for game in [asked["game"]] if site.live and games else games:
-            wanted = asked["version"], asked["show"], asked["against"], run_id
-            lists.append(finder.find(site.registries, game, *wanted, MATCHES_FOUND, SEARCH_DEPTH))
-    except InputError as error:
-        problem = str(error)
-    if site.embedded:
-        lists.insert(
-            0, finder.MatchList(title="Replays", matches=site.registries.matches(list(site.embedded)))
-        )
-    registry = site.registries[asked["game"]] if asked["game"] in games else None
-    names = [registry.name(one) for one in reversed(registry.rows)] if registry else []
-    context = {"games": games, "asked": asked, "names": names, "lists": lists, "problem": problem}
-    return site.page("matches", "/matches", "Matches", False, **context)
+        return site.registries[version_queries.get(site.connection, version_id).game].version(version_id)
+    except NoResultFound:
+        raise NoSuchPage(f"there is no version {version_id}") from None
 
 
 LISTS: dict[str, Callable[[Site], Page]] = {"/": overview, "/runs": runs, "/versions": versions}

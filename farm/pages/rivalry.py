@@ -1,17 +1,15 @@
 """Head to head: who beats whom, and where that goes round in a circle."""
 
-import math
 from statistics import NormalDist
 
 import numpy as np
 
-from farm.pages import charts
-from farm.pages.charts import Figure
+from farm.pages.charts import Cell, HeatMap
 from farm.ratings.standings import Standings
 
 FALSE_CYCLE_CHANCE = 0.05
 MOST_CYCLES = 12
-MOST_WITH_NUMBERS = 14  # versions
+LEAST_REACH = 10  # in percent of the score, so that chance does not look like a rout
 
 
 def _tallies(standings: Standings) -> tuple[np.ndarray, np.ndarray]:
@@ -53,47 +51,29 @@ def spell_cycles(standings: Standings) -> list[str]:
     ]
 
 
-def heat_map(standings: Standings) -> Figure:
+def heat_map(standings: Standings) -> HeatMap:
     """In the order of the ratings, blue belongs above the diagonal. A cycle's three pairings are framed."""
     names = [one.version for one in standings.ratings]
     wins, games = _tallies(standings)
     scores = np.round(50 + 50 * (wins - wins.T) / np.maximum(games, 1), 1)
-    places = list(range(len(names)))
-    reach = max(10, math.ceil(np.abs(scores - 50).max()))
-    cells = {
-        "type": "heatmap",
-        "x": places,
-        "y": places,
-        "z": np.ma.masked_where(games == 0, scores).tolist(),
-        "customdata": games.astype(int).tolist(),
-        "zmin": 50 - reach,
-        "zmax": 50 + reach,
-        "colorscale": charts.LOSING_TO_WINNING,
-        "colorbar": {"ticksuffix": "%", "thickness": 10, "outlinewidth": 0},
-        "hoverongaps": False,
-        "hovertemplate": "%{y} scores %{z}% against %{x}<br>in %{customdata:,} games<extra></extra>",
-    }
-    if len(names) <= MOST_WITH_NUMBERS:
-        shown = [
-            [f"{score:.0f}" if count else "" for score, count in zip(*row, strict=True)]
-            for row in zip(scores, games, strict=True)
+    cells = [
+        [
+            Cell(score, f"{score:.0f}", f"{name} scores {score}% against {other} in {count:,} games")
+            if count
+            else None
+            for other, score, count in zip(names, *row, strict=True)
         ]
-        cells |= {"text": shown, "texttemplate": "%{text}", "textfont": {"size": 13}, "xgap": 2, "ygap": 2}
-    frames = [
-        {"type": "rect", "x0": beaten - 0.5, "x1": beaten + 0.5, "y0": one - 0.5, "y1": one + 0.5}
-        | {"line": {"color": charts.GOLD, "width": 3}}
-        for cycle in cycles(standings)
-        for one, beaten in zip(cycle, (*cycle[1:], cycle[0]), strict=True)
+        for name, *row in zip(names, scores.tolist(), games.astype(int).tolist(), strict=True)
     ]
-    # The aliases name every row and column in the tips, though only some have a tick.
-    aliases = {str(at): charts.label(name) for at, name in enumerate(names)}
-    ticks = charts.axis(tickvals=places[:: -(-len(names) // 40)], labelalias=aliases, showgrid=False)
-    return charts.figure(
-        "Head to head: the row's score against the column",
-        [cells],
-        height=min(860, 150 + 44 * len(names)),
-        xaxis=ticks | {"side": "top", "tickformat": "d"},
-        yaxis=ticks | {"autorange": "reversed", "tickformat": "d"},
-        margin={"l": 16, "r": 16, "t": 30, "b": 8},
-        shapes=frames,
+    return HeatMap(
+        title="Head to head",
+        caption="The row's score against the column, in percent.",
+        rows=names,
+        columns=names,
+        cells=cells,
+        middle=50,
+        reach=max(LEAST_REACH, float(np.abs(scores - 50).max())),
+        framed={
+            pair for cycle in cycles(standings) for pair in zip(cycle, (*cycle[1:], cycle[0]), strict=True)
+        },
     )

@@ -3,16 +3,14 @@
 The secret is in the path because a browser would hand a cookie to any other account's server on this host.
 """
 
-import gzip
 import os
 import re
 import secrets
 import socket
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
-from functools import cache
-from urllib.parse import parse_qs
+from typing import TypeAlias
+from urllib.parse import parse_qsl
 
 import uvicorn
 from starlette.applications import Starlette
@@ -21,19 +19,21 @@ from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.types import Receive, Scope, Send
 
-from db.database import Database, StorageError
+from db.database import StorageError
 from farm.errors import FarmError, InputError, argument
-from farm.pages import markup, pages
+from farm.pages import markup, pages, sources
+from farm.pages.live import LiveDatabase
 from farm.pages.markup import Page
-from farm.pages.replays import replay_page
+from farm.pages.replays import Filmed
 from farm.pages.site import NoSuchPage, Site
-from farm.pages.summaries import Summaries
 from farm.replay.finder import Registries
 from farm.replay.request import ReplayRequest
+from farm.replay.watching import watch
+from farm.runner.workspace import Workspace
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8765, 8785)
@@ -46,22 +46,23 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
-PLOTLY = "/plotly.js"
 REPLAYS_KEPT = 12
-LONGEST_FORM = 1000
+MOST_ID = 2**63 - 1
+LONGEST_FORM = 20_000
 # Pages link from the root. Users' text cannot look like a link, since its quotes are escaped.
-LINK = re.compile(r'((?:href|src|action|data-path)=")(?=/)')
+LINK = re.compile(r'((?:href|action)=")(?=/)')
 NO_SECRET = "Open the whole address that `farm serve` printed, with its secret. Each start makes a new one."
+
+Rematch: TypeAlias = Callable[[int, dict[int, str]], int]  # plays a match with other versions in some seats
 
 
 class Pages:
-    def __init__(self, database: Database, folder: os.PathLike) -> None:
-        self.database, self.folder = database, folder
-        self.summaries, self.token = Summaries(database), secrets.token_urlsafe(24)
-        self._replays: OrderedDict[int, Page] = OrderedDict()
+    def __init__(self, farm: Workspace, rematch: Rematch) -> None:
+        self.farm, self.database, self.rematch = farm, farm.database, rematch
+        self.live, self.token = LiveDatabase(farm.database), secrets.token_urlsafe(24)
         self._filming = threading.Lock()
         routes = [
-            Route(PLOTLY, self.plotly),
+            Route("/source/{version:int}.zip", self.download),
             Route("/replay/{match:int}", self.make_replay, methods=["POST"]),
             Route("/replay/{match:int}", self.show_replay),
             Route("/{path:path}", self.show),
@@ -78,72 +79,86 @@ class Pages:
         is_known = secrets.compare_digest(start, self.root.encode())
         await (self._app if is_known else PlainTextResponse(NO_SECRET, 403, HEADERS))(scope, receive, send)
 
-    def plotly(self, request: Request) -> Response:
-        headers = {"Cache-Control": "max-age=86400", "Content-Type": "text/javascript; charset=utf-8"}
-        if "gzip" in request.headers.get("accept-encoding", ""):
-            return Response(_packed_plotly(), headers=headers | {"Content-Encoding": "gzip"})
-        return FileResponse(markup.plotly_script(), headers=headers)
-
     def show(self, request: Request) -> Response:
         path = f"/{request.path_params['path']}"
         return self.respond(lambda site: pages.open_page(site, path, request.query_params))
+
+    def download(self, request: Request) -> Response:
+        def archive(site: Site) -> Response:
+            version = pages.stored_version(site, min(request.path_params["version"], MOST_ID))
+            name = re.sub(r"[^A-Za-z0-9.+-]", "_", version.name)
+            headers = HEADERS | {"Content-Disposition": f'attachment; filename="{name}.zip"'}
+            return Response(sources.zipped(sources.exported(version)), 200, headers, "application/zip")
+
+        return self.respond(archive)
 
     def show_replay(self, request: Request) -> Response:
         """The replay if it has been made, and otherwise the button that makes it."""
         match = request.path_params["match"]
 
         def page(site: Site) -> Page:
-            if not (listed := site.registries.matches([match] if match < 2**63 else [])):
+            if not (listed := site.registries.matches([min(match, MOST_ID)])):
                 raise NoSuchPage(f"there is no match {match}")
-            found = self._replays.get(match)
-            return found or site.page("match", f"/replay/{match}", f"Match {match}", False, matches=listed)
+            filmed = self.live.memory.films.get(match)
+            if filmed and [filmed.row] == listed:  # a film holds the versions' names
+                return filmed.page(site)
+            return site.page("match", f"/replay/{match}", f"Match {match}", False, matches=listed)
 
         return self.respond(page)
 
     async def make_replay(self, request: Request) -> Response:
         length = request.headers.get("content-length", "")
         body = await request.body() if length.isdecimal() and int(length) <= LONGEST_FORM else b""
-        token = parse_qs(body.decode(errors="replace")).get("token", [""])[0]
-        if not secrets.compare_digest(token.encode(), self.token.encode()):
+        form = dict(parse_qsl(body.decode(errors="replace")))
+        if not secrets.compare_digest(form.get("token", "").encode(), self.token.encode()):
             return self._problem(403, "That button is not from this server's pages. Go back, and reload.")
-        return await run_in_threadpool(self._film, request.path_params["match"])
+        return await run_in_threadpool(self._film, request.path_params["match"], form)
 
-    def _film(self, match: int) -> Response:
+    def _film(self, match: int, form: dict[str, str]) -> Response:
         try:
             with self._filming:
-                if match not in self._replays:
-                    with self.database.read() as connection:
-                        wanted = ReplayRequest.load(connection, match)
-                        [row] = Registries(connection).matches([match])
-                    self._replays[match] = replay_page(wanted, row, self.folder)[1]
-                if len(self._replays) > REPLAYS_KEPT:
-                    self._replays.popitem(last=False)
+                films = self.live.look().films
+                if "seat" in form:
+                    if not (
+                        re.fullmatch("[0-9]", form["seat"]) and (version := form.get("version", "").strip())
+                    ):
+                        raise InputError("choose a seat, and name the version that is to take it")
+                    match = self.rematch(match, {int(form["seat"]): version})
+                with self.database.read() as connection:
+                    wanted = ReplayRequest.load(connection, match)
+                    [row] = Registries(connection).matches([match])
+                if match not in films or films[match].row != row:
+                    films[match] = Filmed(row, *watch(wanted, row, self.farm.folder))
+                films.move_to_end(match)
+                if len(films) > REPLAYS_KEPT:
+                    films.popitem(last=False)
         except (FarmError, StorageError) as error:
             return self._problem(400 if isinstance(error, InputError) else 500, str(error))
         return RedirectResponse(f"{self.root}/replay/{match}", 303)
 
-    def respond(self, make: Callable[[Site], Page]) -> Response:
+    def respond(self, make: Callable[[Site], Page | Response]) -> Response:
         try:
+            summaries = self.live.look().summaries
             with self.database.read() as connection:
-                return self._document(make(Site(connection, self.summaries, self.token)))
+                made = make(
+                    Site(connection, summaries, self.token, database_option=self.farm.database_option)
+                )
+            return self._document(made) if isinstance(made, Page) else made
         except NoSuchPage as error:
-            return self._problem(404, str(error))
+            return self._problem(404, str(error), may_pass=True)
         except StorageError as error:
-            return self._problem(503, str(error))
+            return self._problem(503, str(error), may_pass=True)
 
-    def _problem(self, status: int, message: str) -> Response:
+    def _problem(self, status: int, message: str, may_pass: bool = False) -> Response:
         body = markup.render("problem", message=message[:1].upper() + message[1:])
-        return self._document(Page("", "Not shown", body), status)
+        return self._document(Page("", "Not shown", body, updates=may_pass), status)
 
     def _document(self, page: Page, status: int = 200) -> Response:
-        text = markup.document([page], pages.TABS, os.path.basename(self.database.name), PLOTLY)
+        text = markup.document(
+            [page], pages.TABS, os.path.basename(self.database.name), self.live.memory.stamp
+        )
         text = LINK.sub(rf"\1{self.root}", str(text))
         return HTMLResponse(text.encode(errors="replace"), status, HEADERS)
-
-
-@cache
-def _packed_plotly() -> bytes:
-    return gzip.compress(markup.plotly_script().read_bytes(), 3)
 
 
 def listen(port: int | None) -> socket.socket:
@@ -161,10 +176,10 @@ def listen(port: int | None) -> socket.socket:
 class Server:
     """The live pages, served by a thread of this process until it is closed."""
 
-    def __init__(self, database: Database, folder: os.PathLike, port: int | None) -> None:
+    def __init__(self, farm: Workspace, rematch: Rematch, port: int | None) -> None:
         listener = listen(port)
         self.port = listener.getsockname()[1]
-        site = Pages(database, folder)
+        site = Pages(farm, rematch)
         self.url = f"http://{LOOPBACK}:{self.port}{site.root}/"
         threading.Thread(
             target=site.respond, args=(pages.overview,), daemon=True

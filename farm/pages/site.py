@@ -1,30 +1,28 @@
 """What every page is made with: one view of the database, its summaries, and the way to link to another."""
 
-import html
-import json
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from markupsafe import Markup
 from sqlalchemy import Connection, Row
 
 from db import matches, runs
 from db import versions as version_queries
 from farm.errors import InputError
+from farm.games.kinds import stored_game
+from farm.model.frozen import Code
 from farm.model.versions import spell_all
-from farm.pages.markup import Page, render, templates
-from farm.pages.summaries import Highlights, PoolSummary, Reader, Summaries
+from farm.pages.markup import Page, render
+from farm.pages.naming import Names
+from farm.pages.summaries import Highlights, PoolSummary, Reader, Summaries, count_ended
 from farm.ratings.standings import Rating
-from farm.replay.finder import Registries
+from farm.replay.finder import MatchRow, Registries
+from farm.runner.listing import RunRow
 
 PATIENCE_SECONDS = 0.4  # of a served page, for fresh summaries
-
-templates.filters |= {
-    "figure_json": lambda figure: json.dumps(figure, separators=(",", ":")),
-    "figure_title": lambda figure: html.unescape(figure["layout"]["title"]["text"]),
-}
 
 
 class NoSuchPage(InputError):
@@ -38,6 +36,7 @@ class Site:
     token: str | None = None  # a served site has one, for its replay buttons
     embedded: Collection[int] = ()  # the matches whose replays a report holds
     linked: dict[str, None] = field(default_factory=dict)  # the paths that its pages have linked to
+    database_option: str = ""  # what a command needs in order to find this database
 
     def __post_init__(self) -> None:
         self.live = self.token is not None
@@ -45,12 +44,32 @@ class Site:
         self.last_match = matches.last_match_id(self.connection)
         deadline = time.monotonic() + PATIENCE_SECONDS if self.live else None
         self._reader = Reader(self.connection, self.last_match, deadline)
+        self.shared: dict[Markup, str] = {}  # a report's, with their ids
         self._ratings: dict[str, dict[int, dict[int, Rating]]] = {}
 
     def link(self, *parts: object) -> str:
         path = "/" + "/".join(map(str, parts))
         self.linked.setdefault(path)
         return path if self.live else f"#{path}"
+
+    def share(self, piece: Markup) -> Markup:
+        """A piece of a page that a report holds once, however many of its pages have it."""
+        if self.live:
+            return piece
+        return Markup('<i data-shared="{}"></i>').format(
+            self.shared.setdefault(piece, f"s{len(self.shared)}")
+        )
+
+    def names_in(self, run: RunRow) -> Names:
+        return Names.of_run(
+            self.registries[run.game], run.run, runs.arguments(self.connection, run.run), self.link
+        )
+
+    def names_of(self, game: str, version_ids: Collection[int]) -> Names:
+        registry = self.registries[game]
+        return Names(
+            registry, {registry.name(one): one for one in version_ids if one in registry.rows}, self.link
+        )
 
     def page(self, template: str, path: str, title: str, updates: bool = True, **context: Any) -> Page:
         return Page(path, title, render(template, site=self, title=title, **context), updates)
@@ -66,6 +85,11 @@ class Site:
         return {run.pool_id: rows[run.pool_id] for run in self.runs} | rows
 
     def pool_name(self, pool_id: int) -> str:
+        details = self.pool_details(pool_id)
+        return self.pools[pool_id].game + (f" ({details})" if details else "")
+
+    def pool_details(self, pool_id: int) -> str:
+        """What sets it apart: the options that are not the defaults, and its rules if they are older ones."""
         pool = self.pools[pool_id]
         usual = {name: one["default"] for name, one in pool.definition["options"].items()}
         changed = {name: value for name, value in pool.options.items() if usual.get(name) != value}
@@ -73,11 +97,19 @@ class Site:
             (other for other in self.pools.values() if other.game == pool.game), key=lambda one: one.id
         )
         details = [spell_all(changed, ", "), f"rules {pool.rules}" * (pool.rules != newest.rules)]
-        return pool.game + (f" ({', '.join(filter(None, details))})" if any(details) else "")
+        return ", ".join(filter(None, details))
+
+    def has_viewer(self, pool_id: int) -> bool:
+        """Whether its matches are replayed on a page."""
+        pool = self.pools[pool_id]
+        game = stored_game(
+            pool.definition, Code("", {}) if pool.code_id else None
+        )  # its files are not needed
+        return game.is_playable and not game.has_referee
 
     def pool_summary(self, pool_id: int) -> PoolSummary | None:
         registry = self.registries[self.pools[pool_id].game]
-        return self.summaries.pool(self._reader, pool_id, registry)
+        return self.summaries.pool(self._reader, pool_id, registry, count_ended(self.runs, pool_id))
 
     def ratings(self, game: str) -> dict[int, dict[int, Rating]]:
         """By pool and version."""
@@ -93,3 +125,10 @@ class Site:
     @cached_property
     def highlights(self) -> Highlights | None:
         return self.summaries.highlights(self._reader)
+
+    def highlighted(self, listing: Callable[[Registries], list[MatchRow]]) -> list[MatchRow]:
+        """Lists matches that the highlights name. Made in the background, they may know later ones than this view."""
+        if not self.highlights or self.highlights.last_match <= self.last_match:
+            return listing(self.registries)
+        with self.summaries.database.read() as later:
+            return [row for row in listing(Registries(later)) if row.pool in self.pools]

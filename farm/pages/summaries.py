@@ -5,22 +5,23 @@ import threading
 import time
 import traceback
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
-from db import finding, matches, outcomes, summaries
+from db import finding, matches, outcomes, runs, summaries
 from db import versions as version_queries
 from db.database import Database, StorageError
 from farm.catalogue.store import Registry
+from farm.ratings.luck import stored_lucks
 from farm.ratings.standings import Standings, pool_standings
 
-METHOD = 1  # rises when the same matches would give another summary
+METHOD = 2  # rises when the same matches would give another summary
 LISTED = 8  # losses or faults, for each version or run
 WORTH_STORING = 20_000  # matches; fewer are summed up in no time, and leave the database untouched
 FIRST_WAIT = 0.6  # seconds past a deadline, when there is no older summary to show
@@ -35,6 +36,8 @@ class Summary:
 
 @dataclass
 class PoolSummary(Summary):
+    pool_id: int = 0
+    ended_runs: int = 0  # a test that ends corrects the ratings for its luck, though it adds no match
     standings: Standings = field(default_factory=Standings)
     ids: dict[str, int] = field(default_factory=dict)  # of the versions, by the names in the standings
 
@@ -94,10 +97,10 @@ class Summaries:
         self._outcomes: dict[int, tuple[int, outcomes.Outcomes]] = {}  # by pool, with the last match read
         self._lock, self._working = threading.Lock(), threading.Lock()
 
-    def pool(self, reader: Reader, pool_id: int, registry: Registry) -> PoolSummary | None:
+    def pool(self, reader: Reader, pool_id: int, registry: Registry, ended_runs: int) -> PoolSummary | None:
         extend = partial(self._rate, pool_id)
         return self._get(
-            reader, f"pool {pool_id}", PoolSummary, extend, lambda one: _same_names(one, registry)
+            reader, f"pool {pool_id}", PoolSummary, extend, lambda one: _holds(one, registry, ended_runs)
         )
 
     def highlights(self, reader: Reader) -> Highlights | None:
@@ -115,7 +118,10 @@ class Summaries:
                 self._slots[name] = _Slot(f"{name}, method {METHOD}", kind, extend)
                 self._slots[name].load(reader)
             slot = self._slots[name]
-            if slot.summary and slot.summary.last_match >= reader.last_match and holds(slot.summary):
+            lead = slot.summary.last_match - reader.last_match if slot.summary else -1
+            if lead > 0 or (
+                lead == 0 and holds(slot.summary)
+            ):  # a later one may name what the reader cannot see
                 return slot.summary
             if reader.deadline is None:
                 slot.refresh(reader.connection)
@@ -150,14 +156,18 @@ class Summaries:
                 contextlib.suppress(StorageError),
                 self.database.write() as connection,
             ):  # it may be read-only
-                summaries.put(connection, slot.key, summary.last_match, content)
+                if (
+                    matches.last_match_id(connection) >= summary.last_match
+                ):  # or it has been replaced meanwhile
+                    summaries.put(connection, slot.key, summary.last_match, content)
             slot.stored_at = summary.last_match
 
     def _rate(self, pool_id: int, connection: Connection, old: PoolSummary) -> PoolSummary:
         registry = Registry(connection, version_queries.get_pool(connection, pool_id).game)
+        ended_runs = count_ended(runs.latest(connection), pool_id)
         if (
             old.last_match
-            and _same_names(old, registry)
+            and _holds(old, registry, ended_runs)
             and not outcomes.any_after(connection, pool_id, old.last_match)
         ):
             return old
@@ -170,11 +180,18 @@ class Summaries:
             ids[name := registry.name(version_id)] = version_id
             return name
 
-        return PoolSummary(standings=pool_standings(played, name_of, {}), ids=ids)
+        standings = pool_standings(played, name_of, {}, stored_lucks(connection, pool_id))
+        return PoolSummary(pool_id=pool_id, ended_runs=ended_runs, standings=standings, ids=ids)
 
 
-def _same_names(summary: PoolSummary, registry: Registry) -> bool:
-    return all(registry.name(version_id) == name for name, version_id in summary.ids.items())
+def count_ended(rows: Sequence[Row], pool_id: int) -> int:
+    return sum(run.pool_id == pool_id and run.state != runs.State.RUNNING for run in rows)
+
+
+def _holds(summary: PoolSummary, registry: Registry, ended_runs: int) -> bool:
+    return summary.ended_runs == ended_runs and all(
+        registry.name(version_id) == name for name, version_id in summary.ids.items()
+    )
 
 
 def _pick(connection: Connection, old: Highlights) -> Highlights:

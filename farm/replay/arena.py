@@ -15,6 +15,7 @@ from farm.code.loader import Loader
 from farm.errors import InputError
 from farm.games.simulated import SimulatedGame
 from farm.model.batch import Terms
+from farm.output.names import seat_names
 from farm.replay.camera import Camera, Draw, Explain, copy_of
 from farm.replay.request import Replayed, ReplayRequest
 from sim import table
@@ -50,14 +51,17 @@ class ReplayArena(SimulatorArena):
                 if any(b"explain" in text for text in version.code.files.values()):
                     explainers[seat] = plain.explain
             players.append(table.Entrant(bot, constants))
-        camera = Camera(self.table, ENTRY(self.table.native.address), self._drawing(request), explainers)
+        names = seat_names([version.name for version in request.versions])
+        camera = Camera(
+            self.table, ENTRY(self.table.native.address), self._drawing(request), explainers, names
+        )
         seating = np.arange(len(players))[None]
         with self.table.watching(camera.watch), redirect_stdout(camera), redirect_stderr(camera):
             self.table.play(request.pool.options, players, np.array([request.seed]), seating, results)
         for causes in results.causes.values():
             causes.update({seat: as_written(cause) for seat, cause in causes.items()})
-        film = camera.finish(results.seats["score"][0].tolist())
-        return Replayed(results, film, len(camera.film.frames), camera.warnings)
+        film = camera.finish(results)
+        return Replayed(results, film, len(camera.film.frames), camera.warnings, camera.fault_times)
 
     def _bot_in_seat(self, request: ReplayRequest, seat: int) -> Compiled | CallbackBot:
         code = request.versions[seat].code

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -15,6 +15,7 @@ from farm.replay.film import LONGEST_TEXT, Film
 from sim.canvas import Canvas, Shape
 from sim.entries import RAISED, Hook
 from sim.records import Record
+from sim.results import REFEREE, Results, Status
 from sim.table import Table, buffer, explain
 
 Draw = Callable[[Record, Canvas], None]
@@ -30,12 +31,15 @@ class Camera(io.TextIOBase):
         entry: Callable[[int, int, int, int], int],
         draw: Draw | None,
         explainers: Mapping[int, Explain],
+        names: Sequence[str],
     ) -> None:
         """`entry` is the game's own, for asking about a copy of the state."""
         self.table, self.entry, self.draw, self.explainers = table, entry, draw, dict(explainers)
-        self.canvas = Canvas(self._observe)
+        self.canvas = Canvas(self._observe, names)
         self.film = Film(self.canvas)
         self.warnings: list[str] = []
+        self.fault_times: dict[int, str] = {}  # by seat, or REFEREE; such as "turn 12"
+        self._fault_frames: dict[int, int] = {}
         self._movers: list[int] = []
         self._printed: dict[int, str] = {}
         self._notes: dict[int, list[Shape]] = {}  # by seat; they stay until its next turn
@@ -54,6 +58,8 @@ class Camera(io.TextIOBase):
             return
         if hook == Hook.OBSERVE:
             self._movers.append(seat)
+        elif hook == Hook.FORFEIT:
+            self._fault_frames[seat] = len(self.film.frames)
         elif hook == Hook.START:
             self._open_frame()
         elif hook == Hook.STEP:
@@ -61,13 +67,26 @@ class Camera(io.TextIOBase):
             self.canvas.before, self.canvas.actions = self._state[0], self.table.actions.copy()
             self._open_frame()
 
-    def finish(self, scores: list[float]) -> str:
+    def finish(self, results: Results) -> str:
+        seats, causes = results.seats[0], results.causes.get(0, {})
         if self.film.is_full:
             self.warnings.append(f"Only the first {len(self.film.frames):,} frames are shown.")
         else:
-            self._notes, self._scores = {}, list(scores)
+            self._notes = {}
+            if REFEREE in causes:  # it gave no final scores, so the last that it gave stay
+                self._fault_frames = {REFEREE: len(self.film.frames)}
+            else:
+                self._scores = seats["score"].tolist()
             self._close_frame()
+        for seat, frame in self._fault_frames.items():
+            self._mark_fault(frame, seat, Status(seats["status"][seat]), causes.get(seat, ""))
         return self.film.finish()
+
+    def _mark_fault(self, frame: int, seat: int, status: Status, cause: str) -> None:
+        who = "The game fails" if seat == REFEREE else f"{self.canvas.names[seat]} faults ({status.word})"
+        reason = cause.partition("\n")[0][:LONGEST_TEXT]
+        self.film.faults.append([frame, f"{who}: {reason}", seat])
+        self.fault_times[seat] = f"{self.canvas.unit} {frame:,}"
 
     def _open_frame(self) -> None:
         canvas, self._state = self.canvas, copy_of(self.table.state)
@@ -87,7 +106,7 @@ class Camera(io.TextIOBase):
             self._notes.pop(seat, None)
             printed = self._printed.get(seat, "").rstrip()
             if printed or seat in self.explainers:
-                with canvas.lent_to(seat, f"Seat {seat}'s notes") as self._notes[seat]:
+                with canvas.lent_to(seat) as self._notes[seat]:
                     self._explain(seat)
                     if printed:
                         canvas.note(printed, seat)

@@ -27,6 +27,7 @@ class Film:
         self.frames: list[list[Any]] = []
         self.scores: list[list[Any]] = []  # the frame and the scores, wherever they change
         self.events: list[list[Any]] = []
+        self.faults: list[list[Any]] = []  # as events are: the frame, the words and the seat
         self._looks: dict[tuple, int] = {}
         self._texts: dict[str, int] = {}
         self._tracks: dict[tuple[int, int], tuple[list[float], str | None, list[int]]] = {}
@@ -58,7 +59,8 @@ class Film:
             "frames": [*self.frames, backdrop],
             "scores": self.scores,
             "events": self.events,
-            "layers": list(canvas.layers.items()),
+            "faults": self.faults,
+            "layers": [[*layer, on] for layer, on in canvas.layers.items()],
             "precision": self._precision,
             "speed": canvas.speed,
             "unit": canvas.unit,

@@ -14,6 +14,7 @@ from db.finding import MatchFilter
 from farm.catalogue.store import Registry
 from farm.errors import InputError, unknown
 from farm.output.result import Block, Result, TextTable
+from sim.constants import Value
 
 Show = Literal["latest", "losses", "faults", "differences"]
 MOST_LISTED = 10_000
@@ -44,6 +45,8 @@ class MatchRow:
     run: int
     game: str
     seed: int | None
+    pool: int
+    options: dict[str, Value]
     seats: list[Seat]
     remark: str = ""  # why it is in the list
 
@@ -94,12 +97,15 @@ class Registries(dict[str, Registry]):
         found = {}
         for match, group in groupby(finding.describe(self.connection, match_ids), lambda row: row.match_id):
             rows = list(group)
-            name = self[rows[0].game].name
+            first = rows[0]
+            name = self[first.game].name
             seats = [
                 Seat(name(row.version_id), row.version_id, row.score, row.rank, row.status, row.cause)
                 for row in rows
             ]
-            found[match] = MatchRow(match, rows[0].run_id, rows[0].game, rows[0].seed, seats)
+            found[match] = MatchRow(
+                match, first.run_id, first.game, first.seed, first.pool_id, first.options, seats
+            )
         listed = zip(match_ids, remarks or [""] * len(match_ids), strict=True)
         return [replace(found[match], remark=remark) for match, remark in listed if match in found]
 
@@ -120,13 +126,16 @@ def find(
     run: int | None = None,
     limit: int = 20,
     depth: int | None = None,
+    seed: int | None = None,
+    until: int | None = None,
 ) -> MatchList:
-    """`depth` is how many of each version's newest games are searched for differences."""
+    """`depth` is how many of each version's newest games are searched for differences; `until` is the last match."""
     connection, registry = registries.connection, registries[game]
     _check(connection, game, version, show, against, run, limit)
     ids = [registry.find(name) if name else None for name in (version, against)]
-    scope = MatchFilter(game, ids[0], ids[1], run)
+    scope = MatchFilter(game, ids[0], ids[1], run, seed, until=until)
     within = f" against {against}" * bool(against) + f" in run {run}" * (run is not None)
+    within += "" if seed is None else f" on seed {seed}"
     if show == "differences":
         return _differences(registries, scope, limit, depth)
     if show == "losses":

@@ -25,6 +25,7 @@ class Replayed:
     film: str
     frames: int
     warnings: list[str]
+    fault_times: dict[int, str]  # by seat, or REFEREE; such as "turn 12"
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,18 @@
 
 import html
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from db.finding import OK, VOID
 from farm.errors import FarmError
+from farm.output.names import seat_names
 from farm.output.result import Block, Result, TextTable
 from farm.replay.finder import MatchRow, Seat
 from farm.replay.request import ReplayRequest
+from sim.results import REFEREE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,13 +23,23 @@ class Replay(Result):
     game: str
     seed: int | None
     seats: list[Seat]  # as stored
+    result: str  # as stored, in a sentence
     frames: int = 0
     differences: list[str] = field(default_factory=list)  # from the stored match
     path: str | None = None  # the page; for a game with a referee, its log
 
     @classmethod
-    def of(cls, row: MatchRow, **found: Any) -> "Replay":
-        return cls(match=row.match, run=row.run, game=row.game, seed=row.seed, seats=row.seats, **found)
+    def of(cls, row: MatchRow, fault_times: Mapping[int, str] | None = None, **found: Any) -> "Replay":
+        result = spell_result(row.seats, fault_times or {})
+        return cls(
+            match=row.match,
+            run=row.run,
+            game=row.game,
+            seed=row.seed,
+            seats=row.seats,
+            result=result,
+            **found,
+        )
 
     @property
     def exit_code(self) -> int:
@@ -38,7 +51,7 @@ class Replay(Result):
         checked = "It played out as stored. " if self.frames and not self.differences else ""
         return [
             TextTable(title, ["Seat", "Version", "Score", "Place"], rows, "rl"),
-            f"{checked}Wrote {self.path}",
+            f"{self.result}\n{checked}Wrote {self.path}",
         ]
 
     def _repr_html_(self) -> str:
@@ -46,10 +59,36 @@ class Replay(Result):
         if not (self.frames and self.path and os.path.exists(self.path)):
             return super()._repr_html_()
         page = html.escape(Path(self.path).read_text("utf-8"))
-        return f'<iframe sandbox="allow-requests" width="100%" height="680" srcdoc="{page}"></iframe>'
+        return f'<iframe sandbox="allow-scripts" width="100%" height="680" srcdoc="{page}"></iframe>'
 
     def records(self) -> Sequence[Any]:
         return [{"seat": at, **asdict(seat)} for at, seat in enumerate(self.seats)]
+
+
+def spell_result(seats: Sequence[Seat], fault_times: Mapping[int, str]) -> str:
+    """Who won, and why where the scores alone would mislead."""
+    names = seat_names([seat.version for seat in seats])
+    when = {seat: f" at {time}" for seat, time in fault_times.items()}
+    if seats[0].status == VOID:
+        return f"No result: the game itself failed{when.get(REFEREE, '')}."
+    winners = [names[at] for at, seat in enumerate(seats) if seat.rank == 0 and seat.status == OK]
+    if len(winners) == 1:
+        verdict = f"{winners[0]} wins"
+    elif winners:
+        verdict = "A draw" if len(winners) == len(seats) else f"{' and '.join(winners)} share first place"
+    else:
+        verdict = "Nobody wins"
+    faults = [
+        f"{names[at]} faulted{when.get(at, '')} ({seat.status})"
+        for at, seat in enumerate(seats)
+        if seat.status != OK
+    ]
+    if faults:
+        return f"{verdict}: {', '.join(faults)}."
+    if any(seat.score is None for seat in seats):
+        return f"{verdict}."
+    scores = [seat.outcome for seat in sorted(seats, key=lambda seat: seat.rank)]
+    return f"{verdict}, {scores[0]} to {', '.join(scores[1:])}."
 
 
 def watch(request: ReplayRequest, row: MatchRow, folder: os.PathLike) -> tuple[Replay, str]:
@@ -64,10 +103,13 @@ def watch(request: ReplayRequest, row: MatchRow, folder: os.PathLike) -> tuple[R
             f"This is not the stored match: {'; '.join(differences)}. "
             "A bot or the game may depend on the clock, a file or a library that has changed."
         )
-    notes += [
-        f"{seat.version} was stopped from outside ({seat.status}), so it sat this match out."
-        for seat, opened in zip(row.seats, request.opening().seats[0], strict=True)
-        if opened.status
-    ]
-    replay = Replay.of(row, frames=replayed.frames, differences=differences, notes=notes + replayed.warnings)
+    times = {} if differences else dict(replayed.fault_times)
+    for at, (seat, opened) in enumerate(zip(row.seats, request.opening().seats[0], strict=True)):
+        if opened.status:
+            notes.append(
+                f"{seat.version} was stopped from outside ({seat.status}), so it sat this match out."
+            )
+            times.pop(at, None)
+    notes += replayed.warnings
+    replay = Replay.of(row, times, frames=replayed.frames, differences=differences, notes=notes)
     return replay, replayed.film

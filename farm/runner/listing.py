@@ -33,6 +33,10 @@ class RunRow:
     headline: str
     error: str | None
 
+    @property
+    def can_resume(self) -> bool:
+        return self.state in (State.STOPPED, State.DEAD) and self.kind != IMPORT
+
     @classmethod
     def of(cls, row: Row) -> "RunRow":
         copied = {
@@ -93,7 +97,7 @@ class RunDetails(RunRow, Result):
             f"{self.games:,} games in {duration(self.seconds)} ({self.core_seconds / 3600:.2f} core-hours), "
             f"started {self.started} UTC"
         )
-        if self.state in (State.STOPPED, State.DEAD):
+        if self.can_resume:
             lines.append(f"To go on: farm resume {self.run}")
         return [
             "\n".join(lines),

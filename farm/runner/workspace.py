@@ -34,12 +34,12 @@ class Workspace:
             None
         )  # hears the number of a run that is about to play
         self._named_database = db is not None
-        self._location = os.fspath(db or os.environ.get("FARM_DB") or self.folder / DEFAULT_DATABASE)
+        self.location = os.fspath(db or os.environ.get("FARM_DB") or self.folder / DEFAULT_DATABASE)
         self._closers: list[Callable[[], None]] = []
 
     @cached_property
     def database(self) -> Database:
-        database = Database(self._location)
+        database = Database(self.location)
         self._closers.append(database.close)
         return database
 
@@ -48,12 +48,12 @@ class Workspace:
         """For calls that only look: where there is no database, they make none."""
         if (
             "database" in vars(self)
-            or "://" in self._location
-            or os.path.exists(os.path.expanduser(self._location))
+            or "://" in self.location
+            or os.path.exists(os.path.expanduser(self.location))
         ):
             return self.database
-        if self._named_database and self._location != MEMORY:
-            raise InputError(f"there is no database {self._location}")
+        if self._named_database and self.location != MEMORY:
+            raise InputError(f"there is no database {self.location}")
         return Database(MEMORY)
 
     @property

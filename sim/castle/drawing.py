@@ -24,7 +24,6 @@ from sim.castle.board import (
 )
 from sim.records import Record
 
-COLOURS = ("red", "blue", "green", "yellow")
 RAID_TURNS = 24  # for which a raid stays in the picture
 ARC = [(0.5 * math.cos(angle), 0.5 * math.sin(angle)) for angle in np.linspace(-2.4, 2.2, 12)]
 
@@ -90,7 +89,7 @@ def _draw_raid(state: Record, before: Record, canvas: Canvas) -> None:
     gate = place(TURNED[seat, before.views[seat].soldiers[0] + OFFSETS[canvas.actions[seat].step]])
     victim = int(np.argmax(state.tally.raided - before.tally.raided))
     points = state.views[0].scores[seat] - before.views[0].scores[seat]
-    canvas.event(f"{COLOURS[seat]} takes {points} from {COLOURS[victim]}".capitalize(), seat)
+    canvas.event(f"{canvas.names[seat]} raids {canvas.names[victim]} for {points}", seat)
     with canvas.layer("Raids"), canvas.lasting(RAID_TURNS):
         canvas.circle(gate, 0.8, "ink")
         canvas.circle(gate, 0.72, seat)

@@ -44,6 +44,7 @@ def draw(state: Record, canvas: Canvas) -> None:
     bodies = world.now.bodies[["x", "y", "z", "radius", "nitro", "use_nitro"]].tolist()
     for index, (*centre, radius, nitro, burning) in enumerate(bodies[: 2 * size]):
         _draw_body(centre, radius, index // size, canvas)
+        canvas.text(centre, index % size, 1.5, "white")
         if world.has_nitro:
             canvas.note(
                 f"{index % size}  nitro {nitro:3.0f} {'▮' * round(10 * nitro / FULL_TANK)}", index // size
@@ -57,6 +58,10 @@ def draw(state: Record, canvas: Canvas) -> None:
     if world.has_nitro:
         for pack, wait in zip(PACK_PLACES, world.packs.tolist(), strict=True):
             canvas.sphere(pack, PACK_RADIUS * 1.4, NITRO, 0.2 if wait else 1)
+    if canvas.before is None or canvas.before.pause == 1:
+        canvas.memory.touches = []  # the robots that have met the ball since the kickoff
+    if touched := int(world.now.bodies[BALL].touched):
+        canvas.memory.touches += [index for index in range(2 * size) if touched >> index & 1]
     if canvas.before is not None and state.pause > canvas.before.pause:
         _draw_goal_scored(state, centre, canvas)
 
@@ -81,10 +86,21 @@ def _draw_nitro(centre: Point, nitro: float, burning: bool, canvas: Canvas) -> N
 def _draw_goal_scored(state: Record, ball: Point, canvas: Canvas) -> None:
     goals = state.facts.goals
     seat = int(np.argmax(goals - canvas.before.facts.goals))
-    canvas.event(f"Goal, {goals[0]}:{goals[1]}", seat)
+    scorer = _scorer(seat, int(state.team_size), canvas)
+    canvas.event(f"Goal, {goals[0]}:{goals[1]}: {scorer}", seat)
     with canvas.lasting(PAUSE_TICKS):
         canvas.sphere(ball, 3, seat, 0.6)
         canvas.text((0, HEIGHT / 2, 0), f"Goal  {goals[0]}:{goals[1]}", 6, seat)
+
+
+def _scorer(seat: int, size: int, canvas: Canvas) -> str:
+    """The last robot of the scoring team to meet the ball, and any defender that met it after that."""
+    touches = canvas.memory.touches
+    own = [index for index in touches if index // size == seat]
+    robots = [f"{canvas.names[index // size]}'s robot {index % size}" for index in own[-1:] + touches[-1:]]
+    if not own:
+        return f"an own goal by {robots[0]}" if robots else f"for {canvas.names[seat]}"
+    return f"{robots[0]} scores" if own[-1] == touches[-1] else f"{robots[0]} scores, off {robots[1]}"
 
 
 def _outline(y: float, inset: float) -> list[Point]:

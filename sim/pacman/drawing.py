@@ -1,12 +1,21 @@
 """Pac-Man in a replay: the maze, each pac's type and timers, and either side's fog."""
 
 import math
-from contextlib import nullcontext
 
 import numpy as np
 
 from sim.canvas import Canvas, Point
-from sim.pacman.terms import COOLDOWN, NOWHERE, PAPER, ROCK, SEATS, SPEED_TIMER, SUPER_PELLET, UNSEEN
+from sim.pacman.terms import (
+    COOLDOWN,
+    LAST_TURN,
+    NOWHERE,
+    PAPER,
+    ROCK,
+    SEATS,
+    SPEED_TIMER,
+    SUPER_PELLET,
+    UNSEEN,
+)
 from sim.records import Record
 
 TYPE_NAMES = ("rock", "paper", "scissors")
@@ -21,19 +30,27 @@ def draw(state: Record, canvas: Canvas) -> None:
     views = [canvas.view(seat) for seat in range(SEATS)]
     for cell in np.flatnonzero(state.pellets).tolist():
         radius = 0.3 if state.pellets[cell] == SUPER_PELLET else 0.1
-        canvas.circle(place(state.maze, cell), radius, GOLD)
+        with canvas.hidden_from(*(seat for seat in range(SEATS) if views[seat].pellets[cell] == UNSEEN)):
+            canvas.circle(place(state.maze, cell), radius, GOLD)
     for seat, view in enumerate(views):
         cell_at = _squares(state.maze)
         with canvas.only_for(seat):
             canvas.grid(
                 (cell_at != NOWHERE) & (view.pellets[cell_at] == UNSEEN), [None, "wall"], opacity=0.68
             )
-    canvas.note(f"{state.remaining} points left in the maze")
+    with canvas.hidden_from(*range(SEATS)):
+        canvas.note(f"{state.remaining} points left in the maze")
     for seat in range(SEATS):
         for number in range(state.pac_count // SEATS):
-            unseen = views[1 - seat].theirs[number].cell == NOWHERE
-            with canvas.hidden_from(1 - seat) if unseen else nullcontext():
+            blind = [1 - seat] if views[1 - seat].theirs[number].cell == NOWHERE else []
+            with canvas.hidden_from(*blind):
                 _draw_pac(state, seat, number, canvas)
+    for seat in range(SEATS):
+        if state.now.out[1 - seat] and not state.now.out[seat] and state.remaining and state.turn < LAST_TURN:
+            canvas.event(
+                f"{canvas.names[seat]} is the only side left, and takes the {state.remaining} points in the maze",
+                seat,
+            )
 
 
 def place(maze: Record, cell: int) -> Point:
@@ -68,7 +85,9 @@ def _draw_pac(state: Record, seat: int, number: int, canvas: Canvas) -> None:
             canvas.line([(x - 0.25, y - slope), (x + 0.25, y + slope)], seat, 3, 0.7)
         canvas.note(f"{number}  eaten", seat)
         if not canvas.before.now.pacs[index].dead:
-            canvas.event(f"Pac {number} is eaten", seat)
+            hunter = _hunter(state, canvas.before, index)
+            eater = f"{canvas.names[1 - seat]}'s {_describe(state, hunter)}"
+            canvas.event(f"{eater} eats {canvas.names[seat]}'s {_describe(state, index)}", 1 - seat)
         return
     speed, cooldown = max(pac.speed - 1, 0), max(pac.cooldown - 1, 0)  # as a bot is told them
     midway = [place(state.maze, state.midway.pacs[index].cell)] if state.steps == 2 else []
@@ -81,6 +100,25 @@ def _draw_pac(state: Record, seat: int, number: int, canvas: Canvas) -> None:
         canvas.text((0.42, 0.4), number, 0.34, "floor")
     timers = f"  speed {speed}" * bool(speed) + f"  cooldown {cooldown}" * bool(cooldown)
     canvas.note(f"{number}  {TYPE_NAMES[pac.type]:8}{timers}", seat)
+
+
+def _hunter(state: Record, before: Record, index: int) -> int:
+    """The enemy that ate a pac: of those that beat its type, the nearest at the step in which it died."""
+    died_midway = state.steps == 2 and state.midway.pacs[index].dead
+    earlier = state.midway if state.steps == 2 and not died_midway else before.now
+    pacs, maze = (state.midway if died_midway else state.now).pacs, state.maze
+    prey = pacs[index]
+    hunters = [
+        other
+        for other in range(1 - prey.seat, state.pac_count, SEATS)
+        if not earlier.pacs[other].dead and pacs[other].type == (prey.type + 1) % len(TYPE_NAMES)
+    ]
+    nearby = [prey.cell, *maze.neighbours[prey.cell]]
+    return min(hunters, key=lambda other: (pacs[other].cell != prey.cell, pacs[other].cell not in nearby))
+
+
+def _describe(state: Record, index: int) -> str:
+    return f"pac {index // SEATS} ({TYPE_NAMES[state.now.pacs[index].type]})"
 
 
 def _draw_type(kind: int, canvas: Canvas) -> None:

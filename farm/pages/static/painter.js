@@ -2,12 +2,20 @@
 "use strict";
 
 const THEME_COLOURS = ["ink", "faint", "wall", "floor"];
-const HOME = { yaw: Math.PI / 2, pitch: 0.7, zoom: 1 };
+const HOME = { yaw: Math.PI / 2, pitch: 0.7, zoom: 1, across: 0, down: 0 }; // the last two in pixels
+const LEAST_ZOOM = 0.5;
+const MOST_ZOOM = 12;
 const CAMERA_DISTANCE = 1.3; // in diagonals of the scene
 
 function paint(colour) {
   if (typeof colour === "number") return theme.colour(`seat-${colour}`);
   return THEME_COLOURS.includes(colour) ? theme.colour(colour) : String(colour);
+}
+
+// The same for CSS, which follows the theme by itself.
+function cssColour(colour) {
+  if (typeof colour === "number") return `var(--seat-${colour})`;
+  return THEME_COLOURS.includes(colour) ? `var(--${colour})` : String(colour);
 }
 
 class Painter {
@@ -23,8 +31,19 @@ class Painter {
     this.pitch = Math.max(0, Math.min(Math.PI / 2, this.pitch + pitch));
   }
 
-  magnify(factor) {
-    this.zoom = Math.max(0.5, Math.min(6, this.zoom * factor));
+  move(across, down) {
+    this.across += across;
+    this.down += down;
+  }
+
+  // What is at the point `towards` of the canvas stays there.
+  magnify(factor, towards) {
+    const middle = [this.canvas.clientWidth / 2, this.canvas.clientHeight / 2];
+    const [x, y] = plus(towards ?? middle, middle, -1);
+    const zoom = Math.max(LEAST_ZOOM, Math.min(MOST_ZOOM, this.zoom * factor));
+    const growth = zoom / this.zoom - 1;
+    this.move((this.across - x) * growth, (this.down - y) * growth);
+    this.zoom = zoom;
   }
 
   // Across, down, and the factor by which things there are enlarged.
@@ -47,10 +66,11 @@ class Painter {
   show(backdrop, shapes) {
     const [width, height] = fitToScreen(this.canvas);
     const [low, high] = bounds(this.outline.map((point) => this.look(point)), 2);
-    const fit = Math.min((width - 24) / (high[0] - low[0]), (height - 24) / (high[1] - low[1]));
+    const margin = Math.min(24, width / 40);
+    const fit = Math.min((width - margin) / (high[0] - low[0]), (height - margin) / (high[1] - low[1]));
     this.scale = this.zoom * (Number.isFinite(fit) ? fit : 1);
-    this.left = (width - this.scale * (low[0] + high[0])) / 2;
-    this.top = (height - this.scale * (low[1] + high[1])) / 2;
+    this.left = this.across + (width - this.scale * (low[0] + high[0])) / 2;
+    this.top = this.down + (height - this.scale * (low[1] + high[1])) / 2;
     Object.assign(this.pen, { lineJoin: "round", lineCap: "round", textAlign: "center", textBaseline: "middle" });
     for (const shape of [...backdrop, ...this.farFirst(shapes)]) {
       if (shape.look.kind === "note" || !shape.points.length) continue;
@@ -171,7 +191,7 @@ function fitToScreen(canvas) {
   return [width, height];
 }
 
-// The scores over the match, with a mark for each event.
+// The scores over the match, with a dot for each event and a flag for each fault.
 function paintTimeline(canvas, film) {
   const [width, height] = fitToScreen(canvas);
   const pen = canvas.getContext("2d");
@@ -195,5 +215,17 @@ function paintTimeline(canvas, film) {
     pen.arc(Math.max(size, Math.min(width - size, across(frame))), 6, size, 0, 2 * Math.PI);
     pen.fillStyle = paint(colour);
     pen.fill();
+  }
+  pen.font = "700 11px system-ui, sans-serif";
+  for (const [frame] of film.faults) {
+    const words = `fault, ${film.unit} ${frame.toLocaleString("en")}`;
+    const x = Math.max(1, Math.min(width - 1, across(frame)));
+    const length = pen.measureText(words).width + 10;
+    const left = x + length > width ? x - length : x;
+    pen.fillStyle = theme.colour("bad");
+    pen.fillRect(x - 1, 0, 2, height);
+    pen.fillRect(left, height - 16, length, 16);
+    pen.fillStyle = theme.colour("card");
+    pen.fillText(words, left + 5, height - 4);
   }
 }

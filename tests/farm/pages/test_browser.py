@@ -26,15 +26,17 @@ def page():
 def test_every_page_of_a_report_draws_with_text_as_text_and_no_link_is_dead(past, page, markup):
     [path] = past.report(replays=[1]).files
     page.goto(Path(path).as_uri())
-    paths = page.eval_on_selector_all("template", "(all) => all.map((one) => one.dataset.path)")
-    paths_to_open = [one for one in paths if not re.fullmatch(r"/version/\d\d+", one)]  # the rest are alike
+    paths = page.eval_on_selector_all("template[data-path]", "(all) => all.map((one) => one.dataset.path)")
+    paths_to_open = [
+        one for one in paths if not re.fullmatch(r"/(version|source)/\d\d+", one)
+    ]  # the rest are alike
     texts, charts = {}, {}
     for address in paths_to_open:
         page.evaluate("(to) => { location.hash = to; navigate() }", address)
         page.wait_for_function(DRAWN)
         links = page.eval_on_selector_all("main a", "(all) => all.map((link) => link.getAttribute('href'))")
         assert {link.removeprefix("#") for link in links} <= set(paths) and not page.locator("img").count()
-        texts[address], charts[address] = page.inner_text("main"), page.locator(".js-plotly-plot").count()
+        texts[address], charts[address] = page.inner_text("main"), page.locator(".chart").count()
     assert markup in texts["/versions"] and "which beats rock" in texts["/pool/2"]
     assert "No one order" not in texts["/pool/1"] and "Same as the stored match" in texts["/replay/1"]
     assert all(charts[f"/run/{run}"] for run in range(1, 6))

@@ -43,7 +43,7 @@ def test_every_linked_page_opens_keeps_text_as_text_runs_nothing_and_writes_noth
         assert response.status_code == 200 and "<img" not in response.text, path
         pages[path] = response.text
         links = {link.replace("&amp;", "&") for link in re.findall(f'href="{root}(/[^"]*)"', response.text)}
-        assert path == "/plotly.js" or not re.search(f'="/(?!{root[1:]}/)', response.text), path
+        assert not re.search(f'="/(?!{root[1:]}/)', response.text), path
         waiting += links - pages.keys() - set(waiting)
     assert {f"/run/{run}" for run in range(1, 7)} | {"/pool/2", "/source/2"} <= pages.keys()
     assert sum("&lt;img" in text for text in pages.values()) > 5
@@ -76,7 +76,7 @@ def test_nothing_is_shown_or_run_without_the_addresss_secret(client, past, no_pr
     token = re.search('name="token" value="([^"]+)"', client.get("/replay/1").text)[1]
     secret = client.base_url.path.strip("/")
     for start in ("", f"/{secret[:-1]}", "/é", httpx.URL(past.serve(0).url).path.rstrip("/")):
-        for path in ("/", "/source/2", "/plotly.js", "/replay/1"):
+        for path in ("/", "/source/2", "/source/2.zip", "/replay/1"):
             address = client.base_url.copy_with(path=start + path)
             for response in (client.get(address), client.post(address, data={"token": token})):
                 assert response.status_code == 403
@@ -108,7 +108,8 @@ def test_bad_addresses_and_searches_say_what_is_wrong(client):
         "/run/99",
         "/version/9999",
         "/pool/9",
-        "/source/99",
+        "/source/9999",
+        f"/source/{10**30}.zip",
         f"/run/{10**30}",
         f"/replay/{10**30}",
         "/farm.db",

@@ -54,13 +54,13 @@ def test_a_backdrop_is_drawn_once_and_a_bots_points_are_turned_to_the_scene(unpa
     def draw(canvas):
         canvas.once(lambda size, canvas: canvas.rect((0, 0), (size, size)), 3)
         canvas.bearing(1, lambda x, y: (-x, y))
-        with canvas.lent_to(1, "plans") as marks:
+        with canvas.lent_to(1) as marks:
             canvas.circle((2, 1), 1)
         canvas.shapes += marks
 
     film = play_again([draw, draw], unpacked)
     assert [shape["kind"] for shape in film["backdrop"]] == ["polygon"]
-    assert [(shape["layer"], shape["numbers"]) for shape in film["frames"][1]] == [("plans", [-2, 1, 0, 1])]
+    assert [(shape["seat"], shape["numbers"]) for shape in film["frames"][1]] == [(1, [-2, 1, 0, 1])]
 
 
 def test_fields_are_named_by_their_path_and_long_ones_are_cut():

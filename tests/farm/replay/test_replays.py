@@ -37,8 +37,8 @@ def act(view, memory, constants, action):
 pytestmark = pytest.mark.usefixtures("toy")
 
 
-def notes(frame, layer=""):
-    return [shape["text"] for shape in frame if shape["kind"] == "note" and shape["layer"] == layer]
+def notes(frame, seat=-1):
+    return [shape["text"] for shape in frame if shape["kind"] == "note" and shape["seat"] == seat]
 
 
 def test_a_game_without_a_drawing_shows_its_state_as_it_was_frozen(farm, cli, film_of):
@@ -62,8 +62,8 @@ def test_bots_explain_themselves_and_neither_that_nor_a_broken_drawing_alters_th
     replay = farm.replay(match, drawing="look.py")
     frames = film_of(replay)["frames"]
     assert not replay.differences and "turn 2" in replay.notes[0] and "out of ink" in replay.notes[0]
-    assert notes(frames[0], "Seat 0's notes") == [f"turn 0 pace 0.5 stride {frames[1][0]['numbers'][0]:.3f}"]
-    assert notes(frames[1], "Seat 1's notes") == ["thinking 1"]
+    assert notes(frames[0], 0) == [f"turn 0 pace 0.5 stride {frames[1][0]['numbers'][0]:.3f}"]
+    assert notes(frames[1], 1) == ["thinking 1"]
     assert [shape["numbers"][3] for frame in frames for shape in frame if shape["kind"] == "arrow"] == [
         1,
         2,

@@ -1,0 +1,76 @@
+"""A run's findings hold the names of its day. A page shows today's, as links."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup
+
+from farm.catalogue.store import Registry
+from farm.model.versions import changes, name_by_changes, name_by_hash
+from farm.pages.markup import breakable
+
+# The fields of conclusions that hold versions' names.
+NAME_FIELDS = {"version", "opponent", "against", "start", "old", "winner"}
+# A name stands alone: it is not the start of `routes-2`, `routes@1a2b3c4d` or `routes:depth=3`.
+ALONE = r"(?<![\w.+@=/-])({})(?![\w@+=/%-]|[.:,]\w)"
+
+
+@dataclass(frozen=True)
+class Names:
+    registry: Registry
+    ids: Mapping[str, int]  # by each name that a text may have for a version
+    link: Callable[..., str]
+
+    @classmethod
+    def of_run(cls, registry: Registry, run: int, arguments: Any, link: Callable[..., str]) -> "Names":
+        """Those that the run was given, and those that it may have found."""
+        then = {one["version_id"]: one["name"] for one in _versions_in(arguments)}
+        ids: dict[str, int] = {}
+        for version_id, row in registry.rows.items():
+            if row.parent_id in then or row.run_id == run:
+                ids |= dict.fromkeys(
+                    [registry.name(version_id), name_by_hash(row.origin, row.hash)], version_id
+                )
+            if row.parent_id in then:
+                changed = changes(registry.row(row.parent_id).constants, row.constants)
+                ids[found := name_by_changes(then[row.parent_id], changed, row.hash)] = version_id
+                if row.run_id == run:
+                    then.setdefault(version_id, found)
+        ids |= {name: version_id for version_id, name in then.items() if version_id in registry.rows}
+        return cls(registry, ids, link)
+
+    def today(self) -> "Names":
+        """For texts that have today's names already. A label such as `best` may have meant another version then."""
+        return Names(self.registry, {self.registry.name(one): one for one in self.ids.values()}, self.link)
+
+    def renamed(self, stored: Any, is_name: bool = False) -> Any:
+        """A stored conclusion with today's names."""
+        if isinstance(stored, dict):
+            return {key: self.renamed(value, key in NAME_FIELDS) for key, value in stored.items()}
+        if isinstance(stored, list):
+            return [self.renamed(value, is_name) for value in stored]
+        return self.registry.name(self.ids[stored]) if is_name and stored in self.ids else stored
+
+    def linked(self, text: object) -> Markup:
+        text = str(text)
+        if text in self.ids and not text.isdigit():
+            return self._link(text)
+        found = sorted(
+            (name for name in self.ids if name in text and not name.isdigit()), key=len, reverse=True
+        )
+        parts = re.split(ALONE.format("|".join(map(re.escape, found))), text) if found else [text]
+        return Markup().join(self._link(part) if at % 2 else part for at, part in enumerate(parts))
+
+    def _link(self, name: str) -> Markup:
+        path, today = self.link("version", self.ids[name]), self.registry.name(self.ids[name])
+        return Markup('<a href="{}">{}</a>').format(path, breakable(today))
+
+
+def _versions_in(stored: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(stored, dict) and "version_id" in stored:
+        yield stored
+    elif isinstance(stored, dict | list):
+        for value in stored.values() if isinstance(stored, dict) else stored:
+            yield from _versions_in(value)
