@@ -13,6 +13,8 @@ from farm.stats.ratings import Luck, rate
 from farm.stats.sequential import PURSES, Bets, Test, next_spell, winnings
 
 FIRST_DRAW = 128  # rounds; doubled until the test decides
+EXACT_ROUNDS = 128
+NEAR = 0.8  # of the bound
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,8 @@ def four_seats(elo: float) -> Kind:
     scores, counts = np.unique(ahead.sum(axis=(1, 2, 3)) / opposed.sum(), return_counts=True)
     chances = counts / counts.sum()
     gaps = scores - Scale().score(elo)
-    return Kind(
-        scores, chances * (1 - gaps * (chances @ gaps) / (chances @ gaps**2))
-    )  # the mean is now exact
+    exact_mean = 1 - gaps * (chances @ gaps) / (chances @ gaps**2)
+    return Kind(scores, chances * exact_mean)
 
 
 def rare_routs(elo: float, winner: int, share: float = 0.03) -> Kind:
@@ -86,10 +87,23 @@ def our_verdicts(test: Test, scores: np.ndarray) -> np.ndarray:
 
 
 def fishtest_verdicts(test: Test, scores: np.ndarray) -> np.ndarray:
-    cells = np.union1d(scores, PAIR_SCORES)
+    """Right up to the first verdict. Late rounds are skipped while the ratio's normal approximation is well short."""
+    cells, bound = np.union1d(scores, PAIR_SCORES), fishtest.bound(test)
     counts = (scores[:, None] == cells).cumsum(axis=0).clip(min=EMPTY_CELL)
-    llrs = fishtest.llr(test, cells, counts, Scale())
-    return (np.abs(llrs) >= fishtest.bound(test)) * np.sign(llrs)
+    rounds = np.arange(1, len(scores) + 1)
+    means = scores.cumsum() / rounds
+    variances = (scores**2).cumsum() / rounds - means**2
+    low, high = Scale().score(test.elo0), Scale().score(test.elo1)
+    is_near = rounds * (high - low) * np.abs(means - (low + high) / 2) >= NEAR * bound * variances
+    wanted = np.flatnonzero(is_near | (rounds <= EXACT_ROUNDS))
+    verdicts = np.zeros(len(scores))
+    for start in range(0, len(wanted), EXACT_ROUNDS):
+        these = wanted[start : start + EXACT_ROUNDS]
+        llrs = fishtest.llr(test, cells, counts[these], Scale())
+        verdicts[these] = (np.abs(llrs) >= bound) * np.sign(llrs)
+        if verdicts[these].any():
+            break
+    return verdicts
 
 
 def runs(

@@ -1,21 +1,29 @@
 """The sequential test beside Fishtest's, on the same synthetic rounds: games, errors, coverage and bias."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from benchmarks import Row
+from benchmarks._coins import screen
 from benchmarks._rounds import (
     Kind,
     bets_on,
     fishtest_verdicts,
     four_seats,
+    our_verdicts,
     pairs,
     pool_coverage,
     rare_routs,
     runs,
     sample_of,
+    wealth,
 )
+from db.database import MEMORY
+from farm import Farm
+from farm.experiments.compare import Comparison
+from farm.experiments.trial import Verdict
+from farm.output.elo import spell_gap
 from farm.stats.estimates import Scale
 from farm.stats.sequential import Test
 
@@ -33,35 +41,62 @@ SHARES = {
     ROUT: 0.12,
     -ROUT: 0.12,
 }
-CLOSE_RUNS, CLEAR_RUNS, INTERVALS, POOLS = 10_000, 4000, 2000, 400
-TRUE_ELOS = (-200, -50, -10, 0, 5, 10, 20, 50, 100, 200)
+CLOSE_RUNS = 10_000
+CLEAR_RUNS = 4000
+REAL_RUNS = 500
+FIELD_RUNS = 1000
+LABEL_RUNS = 300
+INTERVALS = 2000
+POOLS = 300
+TRUE_ELOS = (-200, -50, -10, -1, 0, 1, 5, 10, 12, 20, 30, 50, 100, 200)
+KINDS: dict[str, Callable[[float], Kind]] = {
+    "two independent games": pairs,
+    "60% draws": lambda elo: pairs(elo, draws=0.6),
+    "four seats": four_seats,
+    "rare routs by NEW": lambda elo: rare_routs(elo, winner=0),
+    "rare routs by OLD": lambda elo: rare_routs(elo, winner=1),
+}
+REAL_PAIRS = (
+    ("pacman", "routes:decay=0.95", "routes", 4000),
+    ("pacman", "routes-tuned", "routes", 4000),
+    ("pacman", "routes:flee=off", "routes", 4000),
+    ("pacman", "greedy", "routes", 2000),
+    ("castle", "hunter", "field", 3000),
+    ("castle", "field-swept", "field", 3000),
+    ("codeball", "v16", "keeper", 100),
+)
+
+
+def share(work: str, kind: Kind, count: int, target: float | None = None, games_a_round: float = 2) -> Row:
+    ours, theirs = (
+        games_a_round * np.array([len(scores) for scores, _ in runs(Test(), kind, count, SEED, verdicts)])
+        for verdicts in (our_verdicts, fishtest_verdicts)
+    )
+    ratio = ours.mean() / theirs.mean()
+    error = (ours - ratio * theirs).std() / theirs.mean() / np.sqrt(count)
+    note = f"{ours.mean():,.0f} games against {theirs.mean():,.0f}; standard error {error:.3f}"
+    return Row(f"Games to a verdict, {work}", ratio, "of its games", target, "Fishtest", 1, False, True, note)
 
 
 def games() -> Iterator[Row]:
     for elo, target in SHARES.items():
-        count = CLOSE_RUNS if elo in (0, 10) else CLEAR_RUNS
-        ours = np.array([2 * len(scores) for scores, _ in runs(Test(), pairs(elo), count, SEED)])
-        theirs = np.array(
-            [2 * len(scores) for scores, _ in runs(Test(), pairs(elo), count, SEED, fishtest_verdicts)]
-        )
-        share = ours.mean() / theirs.mean()
-        error = (ours - share * theirs).std() / theirs.mean() / np.sqrt(count)
         case = {ROUT: "every game won", -ROUT: "every game lost"}.get(elo, f"a true {elo:+} Elo")
-        note = f"{ours.mean():,.0f} games against {theirs.mean():,.0f}; standard error {error:.3f}"
-        yield Row(
-            f"Games to a verdict, {case}", share, "of its games", target, "Fishtest", 1, False, True, note
-        )
+        yield share(case, pairs(elo), CLOSE_RUNS if elo in (0, 10) else CLEAR_RUNS, target)
+
+
+def real_games() -> Iterator[Row]:
+    """Each pair plays a fixed number of games. Both tests then draw their rounds from those."""
+    with Farm(MEMORY, quiet=True) as farm:
+        for game, new, old, count in REAL_PAIRS:
+            found = farm.compare(game, new, old, games=count, fixed=True, seed=SEED, workers=0)
+            assert isinstance(found, Comparison)
+            kind = Kind(np.array(found.scores), np.array(found.counts) / found.rounds)
+            work = f"{game}, `{new}` against `{old}` ({spell_gap(found.elo, 0)} Elo in {found.games:,} games)"
+            yield share(work, kind, REAL_RUNS, games_a_round=found.games / found.rounds)
 
 
 def errors() -> Iterator[Row]:
-    kinds = {
-        "two independent games": pairs,
-        "60% draws": lambda elo: pairs(elo, draws=0.6),
-        "four seats": four_seats,
-        "rare routs by NEW": lambda elo: rare_routs(elo, winner=0),
-        "rare routs by OLD": lambda elo: rare_routs(elo, winner=1),
-    }
-    cases = [(name, Test(), kind) for name, kind in kinds.items()]
+    cases = [(name, Test(), kind) for name, kind in KINDS.items()]
     others = (Test(-10, 0), Test(0, 30), Test(0, 200), Test(300, 350), Test(0, 30, 0.01), Test(0, 30, 0.25))
     cases += [("two independent games", test, pairs) for test in others]
     for name, test, kind in cases:
@@ -76,16 +111,45 @@ def errors() -> Iterator[Row]:
         )
 
 
-def intervals(elo: float, kind: Kind) -> Row:
-    stopped = [
-        (bets_on(Test(), scores), sample_of(scores)) for scores, _ in runs(Test(), kind, INTERVALS, SEED)
-    ]
-    found = [bets.estimate(sample, Scale()) for bets, sample in stopped]
+def field_errors() -> Row:
+    def wrong(elo: float, verdict: Verdict) -> float:
+        found = (screen([elo], SEED + run, field=(-150, 0), bounds=[0, 50]) for run in range(FIELD_RUNS))
+        return 100 * float(np.mean([one.verdict == verdict for one in found]))
+
+    accepted, rejected = wrong(0, Verdict.BETTER), wrong(50, Verdict.NOT_BETTER)
+    note = f"{accepted:.1f}% at the lower bound, {rejected:.1f}% at the upper"
+    work = "Wrong verdicts, against two opponents, bounds 0 and 50"
+    return Row(work, max(accepted, rejected), "%", 5, lower_is_better=True, note=note)
+
+
+def labels() -> Iterator[Row]:
+    useless = [screen([0] * 20, SEED + run, bounds=[0, 30], label="best") for run in range(LABEL_RUNS)]
+    passed = np.mean([any(one.test.verdict == Verdict.BETTER for one in run.candidates) for run in useless])
+    moved = 100 * float(np.mean([run.winner is not None for run in useless]))
+    note = f"one of them passed its first test in {passed:.0%} of {LABEL_RUNS} runs; bounds 0 and 30"
+    yield Row(
+        "The label moves, 20 useless candidates", moved, "% of runs", 5, lower_is_better=True, note=note
+    )
+    winners = [screen([-100, 50, 100, 200], SEED + run, label="best").winner for run in range(LABEL_RUNS)]
+    yield Row(
+        "The label goes to the best of -100, +50, +100 and +200",
+        100 * winners.count("3") / LABEL_RUNS,
+        "% of runs",
+    )
+
+
+def intervals(elo: float, kind: Kind, name: str = "") -> Row:
+    stopped = [scores for scores, _ in runs(Test(), kind, INTERVALS, SEED)]
+    found = [bets_on(Test(), scores).final_estimate(sample_of(scores), Scale()) for scores in stopped]
     elos = [one.elo for one in found]
-    played = np.mean([Scale().elo(sample.mean) for _, sample in stopped])
-    note = f"the estimate's mean is {np.mean(elos):+.1f}, its median {np.median(elos):+.1f}; as played, {played:+.1f}"
+    played = np.mean([Scale().elo(scores.mean()) for scores in stopped])
+    always = np.mean([wealth(Test(), scores, Scale().score(elo)).max() < Test().bound for scores in stopped])
+    note = (
+        f"every progress line covers in {always:.1%}; the estimate's mean is {np.mean(elos):+.1f} "
+        f"({played:+.1f} as played), its median {np.median(elos):+.1f}"
+    )
     covered = float(np.mean([one.low <= elo <= one.high for one in found]))
-    return Row(f"Intervals that cover a true {elo:+} Elo", 100 * covered, "%", 94, note=note)
+    return Row(f"Intervals that cover a true {elo:+} Elo{name}", 100 * covered, "%", 94, note=note)
 
 
 def ratings(name: str, elos: Sequence[float], parents: Sequence[int]) -> Row:
@@ -96,8 +160,13 @@ def ratings(name: str, elos: Sequence[float], parents: Sequence[int]) -> Row:
 
 def rows() -> Iterator[Row]:
     yield from games()
+    yield from real_games()
     yield from errors()
+    yield field_errors()
+    yield from labels()
     yield from (intervals(elo, pairs(elo)) for elo in TRUE_ELOS)
+    for name in ("60% draws", "four seats", "rare routs by NEW"):
+        yield from (intervals(elo, KINDS[name](elo), f", {name}") for elo in (0, 5, 30))
     yield ratings("two versions 100 Elo apart", [0, 100], [0])
     yield ratings("seven tested against one", [0, -200, -100, -50, 50, 100, 200, 300], [0] * 7)
     for step in (50, 100, 200):

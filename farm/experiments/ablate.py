@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from farm.experiments.base import UNLIMITED, Experiment, Session
-from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel
+from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel, stream_whole
 from farm.model.rounds import Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell
@@ -110,9 +110,9 @@ class Ablate(Experiment[Ablation]):
         session.launch(duels * each * count, make)
         for start in range(0, duels * each, size):
             for switch, tally in enumerate(self._tallies):
-                played = session.take(int(block_at(start)))
-                tally.add(played)
-                self._games[switch] += played.rounds.matches
+                for played in stream_whole(session, int(block_at(start)) // each, each):
+                    tally.add(played)
+                    self._games[switch] += played.rounds.matches
 
     def conclude(self) -> Ablation:
         worths = [

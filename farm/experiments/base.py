@@ -1,6 +1,7 @@
 """What an experiment is, and the session through which it plays."""
 
 import importlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -86,9 +87,18 @@ class Experiment(ABC, Generic[C]):
     def announce(self) -> str:
         """One line for the start of the run: what it plays, and about what Elo difference it can detect."""
 
-    def expected_games(self) -> float:
-        """How many it now expects to play in all."""
-        return self.games
+    def games_left(self, played: int) -> tuple[float, float] | None:
+        """The fewest and the most that it is likely to play from now on, or None while it cannot tell."""
+        left = self.games - played if self.games < UNLIMITED else math.inf
+        return left, left
+
+    def cases(self) -> dict[str, float]:
+        """For one that stops when it knows: about how many games it takes in each case, the usual one first."""
+        return {}
+
+    def games_elsewhere(self) -> "tuple[Pool, float] | None":
+        """A pool other than its own in which it plays some of its games, and how many."""
+        return None
 
     def attach(self, catalogue: "Catalogue", games: int, is_hopeless: Callable[["Version"], bool]) -> None:
         """Called before `play`, for an experiment that is not repeatable. `games` are those it has played before."""

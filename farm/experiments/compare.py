@@ -8,7 +8,7 @@ import numpy as np
 
 from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.matchup import rounds_a_duel
-from farm.experiments.trial import Schedule, StoppingLuck, Trial, Verdict
+from farm.experiments.trial import Schedule, StoppingLuck, Trial, Verdict, games_by_case
 from farm.model.games import Pool
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell_all
@@ -133,8 +133,16 @@ class Compare(Experiment[Comparison]):
             return f"{pair}."
         return f"{pair}, {self.games:,} games. It can tell a gain of about {detectable(self.games / factor):.0f} Elo."
 
-    def expected_games(self) -> float:
-        return self.games if self.fixed else min(self.games, self._trial.expected_games())
+    def games_left(self, played: int) -> tuple[float, float] | None:
+        if self.fixed:
+            return super().games_left(played)
+        if (duels := self._trial.likely_duels_left()) is None:
+            return None
+        each = played / max(self._trial.tally.duels, 1)
+        return min(each * duels[0], self.games - played), min(each * duels[1], self.games - played)
+
+    def cases(self) -> dict[str, float]:
+        return {} if self.fixed else games_by_case(self._test, self.against)
 
     def play(self, session: Session) -> None:
         Schedule(session, self.games).play([self._trial], Purpose.RATING)

@@ -23,7 +23,6 @@ from farm.stats.matchmaking import choose
 WAVE_SECONDS = 1.0
 WAVES_AHEAD = 3
 MOST_CHOICES = 256  # line-ups in a wave; a larger wave plays each on several seeds
-RATING_SHARE = 0.05  # of the driver's time
 UNKNOWN_ERROR = 300.0  # Elo, for a version that has not met the main group
 MEMORY = 0.9  # of the rounds counted against a version's share, from wave to wave
 
@@ -40,7 +39,6 @@ class League(Experiment[Standings]):
         self._stored = outcomes.Outcomes.empty()
         self._last_match = 0
         self._standings = Standings()
-        self._next_rating = 0.0
         self._versions: list[Version] = []
         self._admitted: set[str] = set()
         self._set_aside: dict[str, str] = {}  # by hash: why
@@ -72,22 +70,11 @@ class League(Experiment[Standings]):
             count = waves.popleft()
             session.take(count)
             size = int(count * min(2, max(0.5, WAVE_SECONDS / (time.monotonic() - started))))
-            if time.monotonic() > self._next_rating:
-                self._rate()
 
     def conclude(self) -> Standings:
-        return replace(self._standings, notes=[*self._standings.notes, *self._set_aside.values()])
-
-    def keep(self, conclusion: Standings, catalogue: Catalogue) -> Standings:
-        """Rates once more, now that the last rounds are stored."""
-        other_notes = conclusion.notes[len(self._standings.notes) :]
+        """The next waves are chosen by these ratings."""
         self._rate()
-        return replace(
-            self._standings,
-            run=conclusion.run,
-            games=conclusion.games,
-            notes=self._standings.notes + other_notes,
-        )
+        return replace(self._standings, notes=[*self._standings.notes, *self._set_aside.values()])
 
     def _launch(self, session: Session, dealer: Dealer, tables: np.ndarray, count: int, first: int) -> None:
         versions = self._versions
@@ -150,7 +137,6 @@ class League(Experiment[Standings]):
 
     def _rate(self) -> None:
         """Rates the whole pool as it is stored, with whatever other runs have added to it."""
-        started = time.monotonic()
         with self._catalogue.database.read() as connection:
             pool_id = store.save_pool(connection, self.pool)
             new = outcomes.read(connection, pool_id, self._last_match)
@@ -164,4 +150,3 @@ class League(Experiment[Standings]):
                 {},
                 stored_lucks(connection, pool_id),
             )
-        self._next_rating = started + (time.monotonic() - started) / RATING_SHARE

@@ -8,10 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from farm.errors import FarmError
 from farm.experiments.base import UNLIMITED, Experiment, OutOfTime, Session
 from farm.experiments.compare import Comparison, comparison_of
-from farm.experiments.trial import Schedule, StoppingLuck, Trial, Verdict
+from farm.experiments.trial import Schedule, StoppingLuck, Trial, Verdict, games_by_case
+from farm.model.rounds import Dealer
 from farm.model.seeds import Purpose
 from farm.model.versions import Version
 from farm.output.conclusion import Conclusion
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from farm.catalogue.catalogue import Catalogue
 
 CLOSE_SHARE = 0.25  # of the winner's gain: a play-off may prefer either of two that are closer than this
+FORETOLD = 8  # trials
 WIDEST_PLAY_OFF = 100  # Elo
 
 
@@ -128,6 +132,7 @@ class Screen(Experiment[Screening]):
         self._trials = [
             Trial(new, self.old, self.against, self._test, self.fixed, self.margin) for new in self.candidates
         ]
+        self._decided: dict[Trial, Comparison] = {}
         self._play_offs: list[Trial] = []
         self._confirmations: dict[Trial, Trial] = {}
         self._winner: Trial | None = None  # its confirmation
@@ -143,11 +148,21 @@ class Screen(Experiment[Screening]):
             return f"{pairs}, {self.games:,} games." if self.games < UNLIMITED else f"{pairs}."
         return f"{pairs}, telling {self.bounds[1]:+g} Elo from {self.bounds[0]:+g}. Each is dropped as it is decided."
 
-    def expected_games(self) -> float:
+    def games_left(self, played: int) -> tuple[float, float] | None:
+        """Of the trials under way; a few of them stand for all."""
         if self.fixed:
-            return self.games
+            return super().games_left(played)
         trials = [*self._trials, *self._play_offs, *self._confirmations.values()]
-        return min(self.games, sum(trial.expected_games() for trial in trials))
+        live = [trial for trial in trials if not trial.is_finished]
+        lefts = [trial.likely_duels_left() for trial in live[:FORETOLD]]
+        if not lefts or None in lefts:
+            return None
+        each = Dealer(self.pool, 0).matches_per_round() * (len(live) + bool(self.against))
+        fewest, most = np.minimum(each * np.array(lefts).mean(axis=0), self.games - played).tolist()
+        return fewest, most
+
+    def cases(self) -> dict[str, float]:
+        return {} if self.fixed else games_by_case(self._test, self.against, len(self.candidates))
 
     def play(self, session: Session) -> None:
         schedule = Schedule(session, self.games)
@@ -184,8 +199,11 @@ class Screen(Experiment[Screening]):
             if self._is_hopeless(version):
                 reason = f"the run's results mean nothing, since {version.name} failed in every game."
                 raise FarmError("\n".join([reason, *conclusion.notes]))
-        if not (self.label and self._winner):
+        if not self.label:
             return conclusion
+        if not self._winner:
+            note = f"The label {self.label} has not moved, since no candidate was confirmed."
+            return replace(conclusion, notes=[note, *conclusion.notes])
         catalogue.name(self._winner.new, self.label, label=True, run_id=conclusion.run)
         return replace(conclusion, kept_as=[self.label])
 
@@ -213,7 +231,9 @@ class Screen(Experiment[Screening]):
         return play_off.is_better
 
     def _candidate(self, trial: Trial) -> Candidate:
-        test = comparison_of(trial, self.pool)
+        test = self._decided.get(trial) or comparison_of(trial, self.pool)
+        if trial.is_decided:
+            self._decided[trial] = test
         again = self._confirmations.get(trial)
         confirmation = comparison_of(again, self.pool) if again else None
         found = confirmation if confirmation and confirmation.finished and confirmation.rounds else test
@@ -232,7 +252,10 @@ class Screen(Experiment[Screening]):
         """A note that holds for every candidate is given once."""
         notes: dict[str, list[str]] = {}
         for one, trial in zip(candidates, self._trials, strict=True):
-            for note in [*one.test.notes, *([one.test.reason] if trial.tally.is_copies else [])]:
+            for note in [
+                *one.test.notes,
+                *([one.test.reason] if trial.tally.is_copies or trial.tally.few_maps else []),
+            ]:
                 notes.setdefault(note, []).append(one.version)
         return [
             note if len(versions) == len(candidates) else f"{', '.join(versions)}: {note}"

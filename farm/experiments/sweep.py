@@ -10,11 +10,12 @@ from functools import partial
 import numpy as np
 
 from farm.experiments.base import Session
-from farm.experiments.confirmation import Confirmed, Search, spell_elo, spell_interval
+from farm.experiments.confirmation import Confirmed, Search
 from farm.experiments.matchup import Tally
-from farm.model.rounds import Rounds
+from farm.model.rounds import Played, Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import spell
+from farm.output.elo import spell_gap, spell_gap_interval
 from farm.output.result import Block, TextTable
 from farm.stats.estimates import Sample, Scale, elo_of, fixed
 from farm.stats.halving import Halving, Step
@@ -85,10 +86,10 @@ class Swept(Confirmed):
 
     def _table(self, points: list[Point], baseline: Point | None = None) -> TextTable:
         def row(point: Point, bar: str) -> list[str]:
-            elo, interval = spell_elo(point.elo), spell_interval(point.low, point.high)
+            elo, interval = spell_gap(point.elo), spell_gap_interval(point.low, point.high)
             mark = "start" if point.is_start else "winner" if point.values == self.best else ""
             values = map(spell, point.values.values())
-            return [*values, f"{point.games:,}", elo, interval, spell_elo(point.fitted), bar, mark]
+            return [*values, f"{point.games:,}", elo, interval, spell_gap(point.fitted), bar, mark]
 
         title = f"Elo against {', '.join(self.against) or self.start}"
         if len(points) < len(self.points):
@@ -108,7 +109,7 @@ def _bars(elos: list[float]) -> list[str]:
 def _drawn(curve: Curve) -> TextTable:
     elos = curve.elos[:: (len(curve.elos) - 1) // (len(curve.swept) - 1)]
     rows = [
-        [spell(value), spell_elo(elo), bar]
+        [spell(value), spell_gap(elo), bar]
         for value, elo, bar in zip(curve.swept, elos, _bars(elos), strict=True)
     ]
     title = f"The curve along {curve.constant}, through the leading point"
@@ -169,13 +170,13 @@ class Sweep(Search[Swept]):
                 yield step
 
         def finish(step: Step) -> None:
-            played, (points, _) = session.take(step.rounds), step.deal(np.arange(step.rounds))
-            scores = np.where(played.valid, played.scores(), np.nan)
+            points, _ = step.deal(np.arange(step.rounds))
+            scores, taken = np.empty(step.rounds), 0
+            for played in session.stream(step.rounds):
+                these = slice(taken, taken + len(played))
+                scores[these] = self._count(points[these], played)
+                taken = these.stop
             self._halving.receive(points, scores)
-            np.add.at(self._games, points, np.diff(played.rounds.starts))
-            outcomes = zip(points[played.valid].tolist(), scores[played.valid].round(9).tolist(), strict=True)
-            for (point, score), count in Counter(outcomes).items():
-                self._counts[point][score] += count
 
         run_ahead(launched(), finish, self._halving.lag if self.edition > 1 else LAG)
         if rounds := self._baseline_rounds:
@@ -198,6 +199,15 @@ class Sweep(Search[Swept]):
         axes = [axis for axis, values in enumerate(self.values) if len(values) >= FEWEST_FOR_A_CURVE]
         curves = [self._curve(fit, axis) for axis in axes]
         return Swept(**self.confirmed(), points=points, curves=curves, baseline=self._baseline)
+
+    def _count(self, points: np.ndarray, played: Played) -> np.ndarray:
+        """Adds rounds to their points' figures. Returns their scores, with NaN for a round that counts for nothing."""
+        scores = np.where(played.valid, played.scores(), np.nan)
+        np.add.at(self._games, points, np.diff(played.rounds.starts))
+        outcomes = zip(points[played.valid].tolist(), scores[played.valid].round(9).tolist(), strict=True)
+        for (point, score), count in Counter(outcomes).items():
+            self._counts[point][score] += count
+        return scores
 
     def _point(self, index: int, fit: Fit) -> Point:
         values, games, fitted = self._grid[index], int(self._games[index]), elo_of(float(fit.scores[index]))

@@ -1,6 +1,5 @@
 """A *trial* is one NEW version tested against OLD. Several can be played at once, on the same seeds."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,17 +8,21 @@ from functools import partial
 import numpy as np
 
 from farm.experiments.base import OutOfTime, Session
-from farm.experiments.matchup import RoundScores, Tally, rounds_a_duel, stream_whole
+from farm.experiments.matchup import RoundScores, Tally, stream_whole
 from farm.model.rounds import Dealer, Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version
 from farm.stats import fishtest
 from farm.stats.estimates import Estimate
+from farm.stats.length import likely_rounds_left, mean_rounds
 from farm.stats.sequential import Bets, Test
 
 ENOUGH_COPIES = 32  # duels
 TRACE_POINTS = 400
 LONGEST_TAKE = 1024  # duels
+FEWEST_TO_FORETELL = 8  # duels
+VAGUEST = 10  # the widest range of lengths that is worth giving, as a ratio
+CLEAR_GAINS = (40, 190)  # Elo above the upper bound
 SHARED_LOOKS = 64  # several trials wait for one part in this many of their seeds, to spare the driver
 
 
@@ -87,17 +90,15 @@ class Trial:
     def is_better(self) -> bool:
         return self.verdict(self.estimate())[0] == Verdict.BETTER
 
-    def expected_games(self) -> float:
-        """Until the ratio reaches a bound, drifting as it has so far or else wandering as in a close call."""
-        games = self.tally.games
+    def likely_duels_left(self) -> tuple[float, float] | None:
+        """None while the results fit both a quick end and a far longer one."""
+        tally = self.tally
         if self.is_finished:
-            return games
-        bound = self.test.bound
-        stands = min(abs(self.llr), bound)
-        close_call = self.test.typical_games() * rounds_a_duel(self.against) ** 2
-        return games + min(
-            (1 - (stands / bound) ** 2) * close_call, games * (bound - stands) / max(stands, 1e-9)
-        )
+            return 0, 0
+        if tally.duels < FEWEST_TO_FORETELL or tally.shows_nothing:
+            return None
+        fewest, most = likely_rounds_left(self._bets, tally.sample, tally.scale)
+        return (fewest, most) if tally.duels + most <= VAGUEST * (tally.duels + fewest) else None
 
     def patience(self) -> int:
         """The duels to play before the next look."""
@@ -121,7 +122,9 @@ class Trial:
         tally = self.tally
         if tally.shows_nothing or tally.few_maps or (self.fixed and self.is_finished):
             return tally.estimate(wary=tally.scale.is_lopsided)
-        return self._bets.estimate(tally.sample, tally.scale, stopped=self.is_decided)
+        if self.is_decided and not (self._rejected_on_margin or tally.scale.is_lopsided):
+            return self._bets.final_estimate(tally.sample, tally.scale)
+        return self._bets.estimate(tally.sample, tally.scale)
 
     def lucks(self) -> list[StoppingLuck]:
         """None with opponents: all trials then hang on the same field, so their luck does not add up."""
@@ -187,13 +190,23 @@ class Trial:
         return f"{untold}. Give it more."
 
 
+def games_by_case(test: Test, against: Sequence[Version], candidates: int = 1) -> dict[str, float]:
+    """About how many games trials take, if games are independent. With opponents a duel tells half as much."""
+    cases = {"a close call": test.typical_games()}
+    for gain in (test.elo1 + above for above in CLEAR_GAINS):
+        cases[f"a gain of {gain:g} Elo"] = 2 * mean_rounds(test, gain)
+    factor = 2 * (candidates + 1) if against else candidates
+    each = " by each" if candidates > 1 else ""
+    return {f"{case}{each}": factor * games for case, games in cases.items()}
+
+
 class Schedule:
     """Plays trials within one budget of games. No seed is played twice, so each new trial meets fresh ones."""
 
-    def __init__(self, session: Session, games: int) -> None:
+    def __init__(self, session: Session, games: int, first_seed: int = 0) -> None:
         self._session = session
         self._rounds_left = session.dealer.rounds_for(games)
-        self._next_seed = Counter[Purpose]()
+        self._next_seed = dict.fromkeys(Purpose, first_seed)
 
     def play(self, trials: Sequence[Trial], purpose: Purpose) -> None:
         """Until each trial is decided, or the games are used."""

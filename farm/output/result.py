@@ -103,6 +103,16 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
+def spell_rate(games_a_second: float) -> str:
+    """In the shortest unit of time that has a whole game."""
+    unit, seconds = next(
+        (pair for pair in (("a second", 1), ("a minute", 60)) if games_a_second * pair[1] >= 1),
+        ("an hour", 3600),
+    )
+    games = games_a_second * seconds
+    return f"{games:,.0f} {unit}" if games >= 10 else f"{games:.2g} {unit}"
+
+
 def per_turn(seconds: float | None) -> str:
     """A short time, to three figures."""
     if not seconds:

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Generic
 
 from db.database import StorageError
@@ -17,16 +18,18 @@ from farm.runner.coincidences import Coincidences
 from farm.runner.dispatcher import Dispatcher
 from farm.runner.faults import Faults
 from farm.runner.inquest import Inquest
-from farm.runner.progress import Progress
+from farm.runner.pace import Pace, seconds_left
+from farm.runner.progress import Progress, Status
 from farm.runner.recorder import Recorder, groups
 from farm.runner.session import RunnerSession, SessionListener
 from farm.system import signals
 
 WRITE_SECONDS = 0.5
 MOST_UNWRITTEN = 20_000  # matches
-LOOK_SECONDS = 1.0
-LOOKING_SHARE = 0.005  # of the driver's time, for the findings so far
+SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 2.0  # seconds between looks at the findings so far
+USUAL_SHARE, LARGEST_SHARE = 0.005, 0.1  # of the driver's time that those looks take
 ESTIMATE_AFTER_SECONDS = 2.0
+REVISED_BY = 1.5  # the factor by which an estimate must be off, to be given again
 
 
 @dataclass
@@ -57,7 +60,12 @@ class Driver(SessionListener, Generic[C]):
         self._unwritten = _Unwritten(self.run.rounds)
         self._began: float | None = None  # when the first new match came back
         self._written = self._next_look = time.monotonic()
-        self._estimated = False
+        self._looked_at = 0  # games
+        self._last_cost = 0.0  # of a look
+        self._pace = Pace()
+        self._games_left: tuple[float, float] | None = None
+        self._expected: float | None = None  # the run's seconds, as last announced
+        self._has_told_cases = False
         self._standings = self._headline = ""
 
     def drive(
@@ -116,9 +124,14 @@ class Driver(SessionListener, Generic[C]):
         now = time.monotonic()
         if self._began is None and self._dispatcher and self._dispatcher.matches_played:
             self._began = now
-        if now - self._written > WRITE_SECONDS or self._unwritten.matches > MOST_UNWRITTEN:
-            self._write(**self._look())
+        # With no workers, the next tick may be a whole match away.
+        is_slow = self._dispatcher and (self._dispatcher.seconds_per_match or 0) > WRITE_SECONDS
+        if now - self._written > WRITE_SECONDS or self._unwritten.matches > (
+            0 if is_slow else MOST_UNWRITTEN
+        ):
+            self._write()
             self._faults.check(self.experiment.ends_on_failure)
+            self._look()
             self._show()
         if between_takes and self.budget and self.run.seconds + self._elapsed() > self.budget:
             raise OutOfTime
@@ -151,18 +164,20 @@ class Driver(SessionListener, Generic[C]):
     def _findings(conclusion: C) -> dict[str, Any]:
         return {"conclusion": conclusion.to_json(), "headline": conclusion.headline()}
 
-    def _look(self) -> dict[str, Any]:
-        """The findings so far, for the display and the live pages, as often as they are cheap."""
-        started = time.monotonic()
-        if started < self._next_look or not self._unwritten.pieces:
-            return {}
-        is_first, cpu = not self._headline, time.thread_time()
+    def _look(self) -> None:
+        """Stores the findings so far, for the display and the live pages, if there are new ones."""
+        started, cpu = time.monotonic(), time.thread_time()
+        if started < self._next_look or self.games == self._looked_at or self.games < self.run.games:
+            return
         conclusion = self._conclusion()
         self._standings, self._headline = "\n".join(map(str, conclusion.standings())), conclusion.headline()
-        findings = self._findings(conclusion)
-        cost = 0 if is_first else time.thread_time() - cpu  # the first pays for imports
-        self._next_look = started + max(LOOK_SECONDS, cost / LOOKING_SHARE)
-        return findings
+        self._looked_at, self._games_left = self.games, self.experiment.games_left(self.games)
+        findings, spent = self._findings(conclusion), time.thread_time() - cpu
+        self._write(**findings)
+        cost, self._last_cost = min(spent, self._last_cost), spent  # an import makes just one look dear
+        self._next_look = started + max(
+            SHORTEST_PAUSE, min(cost / USUAL_SHARE, LONGEST_PAUSE), cost / LARGEST_SHARE
+        )
 
     def _write(self, patient: bool = True, **columns: Any) -> None:
         first, played = self._unwritten.first_number, list(groups(self._unwritten.pieces))
@@ -184,18 +199,37 @@ class Driver(SessionListener, Generic[C]):
             self._write(patient=False, **columns)
 
     def _show(self) -> None:
-        elapsed, dispatcher = self._elapsed(), self._dispatcher
-        if dispatcher is None or elapsed < WRITE_SECONDS:
+        dispatcher, elapsed = self._dispatcher, self._elapsed()
+        if dispatcher is None:
             return
-        rate = dispatcher.matches_played / elapsed
-        if elapsed < 10 * (dispatcher.seconds_per_match or 0) or elapsed < 2 * ESTIMATE_AFTER_SECONDS:
-            rate = dispatcher.fleet.size / max(dispatcher.seconds_per_match or 0, 1e-6)  # too early to count
-        expected = self.experiment.expected_games()
-        planned = self.experiment.games if expected == self.experiment.games < UNLIMITED else None
-        limits = [max(0, expected - self.games) / rate] if expected < UNLIMITED else []
-        limits += [max(0, self.budget - self.run.seconds - elapsed)] if self.budget else []
-        left = min(limits, default=None)
-        if not self._estimated and left is not None and elapsed > ESTIMATE_AFTER_SECONDS:
-            self._estimated = True
-            self.progress.say(f"Expected to take about {duration(elapsed + left)}.")
-        self.progress.show(self.games, planned, rate, left, self._standings, self._headline)
+        rate = self._pace.rate(
+            time.monotonic(), dispatcher.matches_played, dispatcher.seconds_per_match, dispatcher.fleet.size
+        )
+        budget_left = self.budget - self.run.seconds - elapsed if self.budget else None
+        left = seconds_left(self._games_left, rate, budget_left)
+        if rate and elapsed > ESTIMATE_AFTER_SECONDS:
+            self._announce(rate, left, elapsed)
+        is_planned = self.experiment.games < UNLIMITED and not self._cases
+        planned = self.experiment.games if is_planned else None
+        self.progress.show(Status(self.games, planned, rate, left, self._standings, self._headline))
+
+    def _announce(self, rate: float, left: tuple[float, float] | None, elapsed: float) -> None:
+        """Says how long the run will take, and again if that turns out to be well off."""
+        if self._cases:
+            if not self._has_told_cases:
+                times = (
+                    f"{duration(max(games / rate, 1))} for {case}" for case, games in self._cases.items()
+                )
+                self.progress.say(f"Expected at this pace, if played to a verdict: {', '.join(times)}.")
+            self._has_told_cases = True
+        elif left and self._games_left:
+            seconds, before = elapsed + left[1], self._expected
+            if before is None or not 1 / REVISED_BY < seconds / before < REVISED_BY:
+                self.progress.say(
+                    f"{'Now expected' if before else 'Expected'} to take about {duration(seconds)}."
+                )
+                self._expected = seconds
+
+    @cached_property
+    def _cases(self) -> dict[str, float]:
+        return self.experiment.cases()

@@ -2,13 +2,41 @@
 
 import sys
 import time
+from dataclasses import dataclass
 from typing import Any
 
-from farm.output.result import duration, printable
+from farm.output.result import duration, printable, spell_rate
 
 FIRST_LINE_SECONDS = 5.0
 LONGEST_PAUSE_SECONDS = 60.0
 BAR = 24
+ABOUT_THE_SAME = 1.25  # the ends of a range of times that is shown as one
+
+
+@dataclass(frozen=True)
+class Status:
+    games: int
+    planned: int | None
+    rate: float | None  # games a second
+    left: tuple[float, float] | None  # the least and the most seconds that are likely
+    standings: str
+    headline: str
+
+    def __str__(self) -> str:
+        parts = [f"{self.games:,} of {self.planned:,} games" if self.planned else f"{self.games:,} games"]
+        if self.rate:
+            parts.append(spell_rate(self.rate))
+        if self.left and self.left[1] >= 1:
+            parts.append(f"{spell_span(*self.left)} left")
+        return ", ".join(parts)
+
+
+def spell_span(least: float, most: float) -> str:
+    if most <= ABOUT_THE_SAME * least:
+        return f"about {duration((least + most) / 2)}"
+    if least < 1 or duration(least) == duration(most):
+        return f"up to {duration(most)}"
+    return f"{duration(least)} to {duration(most)}"
 
 
 class Progress:
@@ -17,6 +45,7 @@ class Progress:
         self._live: Any = None
         self._next_line = 0.0
         self._pause = FIRST_LINE_SECONDS
+        self._told = (0, "")  # the games and the headline of the last plain line
 
     def say(self, text: str) -> None:
         if self._live:
@@ -29,6 +58,7 @@ class Progress:
     def begin(self, in_place: bool) -> None:
         """`in_place` is False when bots may print or a debugger may prompt."""
         self._pause, self._next_line = FIRST_LINE_SECONDS, time.monotonic() + FIRST_LINE_SECONDS
+        self._told = (0, "")
         if in_place and not self.quiet and sys.stderr.isatty():
             from rich.console import Console
             from rich.live import Live
@@ -38,23 +68,18 @@ class Progress:
             )
             self._live.start()
 
-    def show(
-        self, games: int, planned: int | None, rate: float, left: float | None, standings: str, headline: str
-    ) -> None:
-        line = (
-            f"{games:,}"
-            + (f" of {planned:,}" if planned else "")
-            + f" games, {rate:,.{0 if rate >= 10 else 2}f} a second"
-        )
-        line += f", {duration(left)} left" if left is not None else ""
+    def show(self, status: Status) -> None:
         if self._live:
             from rich.text import Text
 
-            filled = min(BAR, BAR * games // planned) if planned else 0
-            bar = f"{'━' * filled}{'·' * (BAR - filled)} " if planned else ""
-            self._live.update(Text(f"{bar}{line}\n{printable(standings)}", no_wrap=True), refresh=True)
-        elif time.monotonic() >= self._next_line:
-            self.say(f"{line}. {headline}".rstrip())
+            filled = min(BAR, BAR * status.games // status.planned) if status.planned else 0
+            bar = f"{'━' * filled}{'·' * (BAR - filled)} " if status.planned else ""
+            self._live.update(
+                Text(f"{bar}{status}\n{printable(status.standings)}", no_wrap=True), refresh=True
+            )
+        elif time.monotonic() >= self._next_line and (status.games, status.headline) != self._told:
+            self.say(f"{status}. {status.headline}".rstrip())
+            self._told = (status.games, status.headline)
             self._pause = min(self._pause * 1.3, LONGEST_PAUSE_SECONDS)
             self._next_line = time.monotonic() + self._pause
 

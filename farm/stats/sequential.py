@@ -4,11 +4,11 @@ A gambler who doubts that the mean score is as low as `m` stakes a share of his 
 that `m` makes fair. If `m` is right, the chance that his wealth ever grows k-fold is at most 1/k, whatever the scores'
 distribution (Ville's inequality; Waudby-Smith and Ramdas, "Estimating means of bounded random variables by betting",
 2024). One gambler bets on NEW at the odds of the lower bound, and another on OLD at those of the upper bound. The
-first to grow rich decides the test. The interval is every mean at whose odds neither would be rich.
+first to grow rich decides the test. Until then,
+the interval is every mean at whose odds neither would be rich.
 """
 
 import math
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farm.stats.estimates import Estimate, Sample, Scale
+from farm.stats.stopping import Stop, first_mean
 
 # Each gambler keeps three purses. The first stakes what suits a close call, and so follows Wald's likelihood ratio.
 # The other two stake fixed shares, which suit gaps of about 50 and 150 Elo.
@@ -26,7 +27,9 @@ EVEN_VARIANCE = 0.125  # of a round of two even, independent games
 PRIOR_ROUNDS = 2  # of that variance, so that the first few rounds do not set the stake alone
 SPELL = 8  # stakes are set anew each time the rounds have grown by one part in this many
 LONGEST_WAIT = 1024  # rounds
-MEANS = 2**40  # the steps from 0 to 1 in which an interval's end is sought
+SPARE_ERRORS = (
+    0.12  # of `errors`: how often a right verdict's interval may miss a true Elo that is on a bound
+)
 MOST_LUCK = 0.5  # of the gap to the bound
 MARGIN_FROM = 32  # rounds
 LINKED = 16  # the margin says nothing until its correlation with the score is four standard errors from zero
@@ -121,39 +124,59 @@ class Bets:
 
     def llr(self, sample: Sample, scale: Scale) -> float:
         """The logarithm of the richer gambler's wealth, negative if he backs OLD. It decides at ±`test.bound`."""
-        on_new, on_old = np.logaddexp.reduce(self._purses(sample, scale), axis=1).clip(min=0).tolist()
+        on_new, on_old = np.logaddexp.reduce(self.purses(sample, scale), axis=1).clip(min=0).tolist()
         return on_new if on_new >= on_old else -on_old
 
     def patience(self, sample: Sample, scale: Scale) -> int:
         """How many rounds to wait for: to the end of the spell, unless a streak could decide the test sooner."""
         waits = np.arange(1, min(self.spell_ends - sample.rounds, LONGEST_WAIT) + 1)
         best = np.log1p(self._staking * (1 / np.array(self.test.odds(scale))[:, None, None] - 1))
-        richest = np.logaddexp.reduce(self._purses(sample, scale)[..., None] + best * waits, axis=1).max(
+        richest = np.logaddexp.reduce(self.purses(sample, scale)[..., None] + best * waits, axis=1).max(
             axis=0
         )
         return min(len(waits), 1 + int((richest < self.test.bound).sum()))
 
-    def estimate(self, sample: Sample, scale: Scale, stopped: bool = True) -> Estimate:
-        """The Elo, less its luck if the test has `stopped`. The interval clears a bound just when the test decides.
+    def estimate(self, sample: Sample, scale: Scale) -> Estimate:
+        """The figures that may be read at any time. The interval clears a bound just when the test decides.
 
         Each end may be wrong in a share `errors` of runs. But the test stops as soon as one end passes its bound,
         so for any one true Elo only one of the ends runs that risk in earnest.
         """
         on_new, on_old = self._gamblers(sample)
-
-        def beaten(gambler: Callable[[float], np.ndarray]) -> float:
-            """The highest mean at whose odds he is rich."""
-
-            def is_poor(step: int) -> bool:
-                return np.logaddexp.reduce(gambler(step / MEANS)) < self.test.bound
-
-            return bisect_left(range(MEANS), True, lo=1, key=is_poor) / MEANS
-
-        low = scale.elo(beaten(on_new))
-        high = scale.elo(1 - beaten(on_old))
+        low = scale.elo(self._first_unbeaten(on_new))
+        high = scale.elo(1 - self._first_unbeaten(on_old))
         lead = np.logaddexp.reduce(on_new(0.5)) - np.logaddexp.reduce(on_old(0.5))
         los = (1 + math.tanh(lead / 2)) / 2  # the share of their joint wealth, at even odds
-        elo = scale.elo(sample.mean) - (self.luck(sample, scale) if stopped else 0)
+        return Estimate(min(max(scale.elo(sample.mean), low), high), low, high, los)
+
+    def final_estimate(self, sample: Sample, scale: Scale) -> Estimate:
+        """The figures of a test that has just decided. They need allow for no other stop, and so say more."""
+        winner = ON_NEW if self.llr(sample, scale) > 0 else ON_OLD
+        odds = self.test.odds(scale)
+        own_bound, other_bound = odds[winner], 1 - odds[1 - winner]
+        purses = self.purses(sample, scale)[winner]
+        stake = np.average(self._staking[winner, :, 0], weights=np.exp(purses - purses.max()))
+        scores, counts = np.array(list(sample.counts.items())).T
+        stop = Stop(scores if winner == ON_NEW else 1 - scores, counts, own_bound, float(stake))
+
+        tail = self.test.errors / 2
+        near = stop.lowest(
+            tail / 2
+        )  # bolder purses could have ended it sooner, which about doubles the chance
+        # At either bound, wrong verdicts use up nearly all the misses that the interval is allowed.
+        if stop.chance_this_soon(other_bound) > SPARE_ERRORS * self.test.errors:
+            near = min(near, other_bound)
+        near = max(near, self._first_unbeaten(self._gamblers(sample)[winner]))
+        far = max(stop.highest(tail), near)
+
+        by_luck = stop.chance_this_soon(0.5)
+        if near > 0.5:
+            by_luck = min(by_luck, self.test.errors)
+        if winner == ON_NEW:
+            low, high, los = scale.elo(near), max(scale.elo(far), self.test.elo1), 1 - by_luck
+        else:
+            low, high, los = min(scale.elo(1 - far), self.test.elo0), scale.elo(1 - near), by_luck
+        elo = scale.elo(sample.mean) - self.luck(sample, scale)
         return Estimate(min(max(elo, low), high), low, high, los)
 
     def luck(self, sample: Sample, scale: Scale) -> float:
@@ -167,6 +190,10 @@ class Bets:
         gap = sample.mean - scale.score(self.test.elo0 if llr > 0 else self.test.elo1)
         overshoot = min(2 * sample.played_variance / (sample.size * gap**2), MOST_LUCK)
         return scale.elo(sample.mean) - scale.elo(sample.mean - overshoot * gap)
+
+    def _first_unbeaten(self, gambler: Callable[[float], np.ndarray]) -> float:
+        """The lowest mean at whose odds he is not rich."""
+        return first_mean(lambda mean: np.logaddexp.reduce(gambler(mean)) < self.test.bound)
 
     def _placed(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The scores, counts and stakes of all spells, this one included."""
@@ -185,7 +212,7 @@ class Bets:
             lambda mean: np.log(PURSES) + winnings(1 - scores, stakes[ON_OLD], mean) @ counts,
         )
 
-    def _purses(self, sample: Sample, scale: Scale) -> np.ndarray:
+    def purses(self, sample: Sample, scale: Scale) -> np.ndarray:
         """Their logarithms at the bounds' odds, by gambler and purse."""
         gamblers = zip(self._gamblers(sample), self.test.odds(scale), strict=True)
         return np.array([gambler(mean) for gambler, mean in gamblers])

@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks._coins import screen
+
 BROKEN = "def act(view, memory, constants, action):\n    raise ValueError('broken')\n"
 
 
@@ -47,3 +49,12 @@ def test_a_broken_candidate_is_not_better_but_a_broken_old_ends_the_run(toy, cli
     outcome = cli("compare", "race", "fast", "slow", "broken.py", "--label", "best", "--workers", 0)
     assert (outcome.code, "failed in every game" in outcome.err) == (4, True)
     assert cli("show", "race", "best").code == 2
+
+
+def test_useless_candidates_often_pass_once_and_seldom_take_the_label():
+    runs = [screen([0] * 10, seed, bounds=[0, 150], errors=0.2, label="best") for seed in range(25)]
+    passed = [run for run in runs if any(one.test.verdict == "better" for one in run.candidates)]
+    assert len(passed) > 12
+    assert sum(run.winner is not None for run in runs) <= 3
+    assert all((run.exit_code == 0) == (run.winner is not None) for run in runs)
+    assert any("though it passed once" in str(run) for run in passed)

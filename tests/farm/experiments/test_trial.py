@@ -17,8 +17,9 @@ class Named:
 def rounds(scores):
     zeros = np.zeros(len(scores), np.uint64)
     ones = np.ones(len(scores), int)
+    ends = np.zeros((len(scores), 0), np.uint64)
     return RoundScores(
-        np.array(scores), 0.0 * ones, ones > 0, zeros, 2 * ones, 2 * ones, np.zeros((len(ones), 2, 3))
+        np.array(scores), 0.0 * ones, ones > 0, zeros, ends, 2 * ones, 2 * ones, np.zeros((len(ones), 2, 3))
     )
 
 

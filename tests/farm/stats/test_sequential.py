@@ -20,6 +20,7 @@ from benchmarks._rounds import (
 )
 from farm.stats import fishtest
 from farm.stats.estimates import PAIR_SCORES, Sample, Scale, fixed
+from farm.stats.length import likely_rounds_left
 from farm.stats.sequential import Bets, Test
 
 TESTS = 1000
@@ -87,13 +88,30 @@ def test_the_interval_covers_at_every_round_up_to_the_stop(elo):
 
 
 @pytest.mark.parametrize("elo", [0, 100])
-def test_the_estimate_is_unbiased_and_its_interval_agrees_with_the_verdict(elo):
+def test_the_estimate_is_unbiased_and_its_interval_covers_and_agrees_with_the_verdict(elo):
     estimates = []
     for scores, accepted in runs(TEST, pairs(elo), 400):
-        found = bets_on(TEST, scores).estimate(sample_of(scores), Scale())
-        assert found.low > TEST.elo0 and found.los > 0.95 if accepted else found.high < TEST.elo1
-        estimates.append(found.elo)
-    assert np.mean(estimates) == pytest.approx(elo, abs=8)
+        found = bets_on(TEST, scores).final_estimate(sample_of(scores), Scale())
+        assert found.low > TEST.elo0 and found.los >= 0.95 if accepted else found.high < TEST.elo1
+        estimates.append(found)
+    assert np.mean([one.elo for one in estimates]) == pytest.approx(elo, abs=8)
+    assert np.mean([one.low <= elo <= one.high for one in estimates]) >= 0.93
+
+
+def test_a_verdict_says_more_than_the_last_progress_line():
+    [(scores, _)] = runs(Test(), pairs(-10_000), 1)
+    bets, sample = bets_on(Test(), scores), sample_of(scores)
+    assert bets.final_estimate(sample, Scale()).high < -50 < 0 < bets.estimate(sample, Scale()).high
+
+
+@pytest.mark.parametrize("elo", [0, 60])
+def test_the_likely_rounds_left_mostly_hold(elo):
+    held = []
+    for scores, _ in runs(TEST, pairs(elo), 60):
+        seen = scores[: 1 + len(held) * len(scores) // 61]
+        fewest, most = likely_rounds_left(bets_on(TEST, seen), sample_of(seen), Scale())
+        held.append(fewest <= len(scores) - len(seen) <= most)
+    assert 0.65 < np.mean(held) < 1
 
 
 def test_the_ratings_of_a_lineage_cover_only_with_the_luck_of_its_stops_taken_off():
