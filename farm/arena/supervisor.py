@@ -107,6 +107,8 @@ class Supervisor:
         except (EOFError, OSError):
             match, seat = self.beacon.item(0)
             exit_code = self.close()
+            if exit_code == -signal.SIGALRM:  # the alarm of an arena that limits each turn
+                return Mishap(match, seat, Status.TIMEOUT, "it was still thinking after its time had run out")
             return Mishap(match, seat, Status.CRASH, ending(exit_code), exit_code in FROM_OUTSIDE)
         except BaseException:
             self.close()

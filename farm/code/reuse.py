@@ -30,6 +30,7 @@ LIBRARIES_WITHOUT_EFFECTS = (sys.stdlib_module_names - {"time", "datetime", "os"
     "kaggle_environments",
     "numba",
     "numpy",
+    "pyspiel",
     "sim",
     "sim.jit",
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 from farm.code.neighbours import PythonCode, freeze_python
 from farm.code.plain import is_plain_game
+from farm.games.library import LibraryGame
 from farm.games.plain import PlainGame
 from farm.games.refereed import RefereedGame
 from farm.games.simulated import SimulatedGame
@@ -13,6 +14,7 @@ from farm.model.frozen import NAME_ONLY, Code
 from farm.model.games import Game
 from farm.programs.program import Program
 from farm.programs.protocols import RefereeFiles
+from farm.programs.submission import Submission
 
 
 def load_game(name: str, config: Config) -> Game:
@@ -20,6 +22,8 @@ def load_game(name: str, config: Config) -> Game:
     declared = config[name]
     if declared.command is not None:
         return RefereedGame.load(name, config)
+    if declared.library is not None:
+        return LibraryGame.load(name, config)
     if declared.path is not None and (config.folder / declared.path).is_file():
         if is_plain_game(code := freeze_python(config.folder / declared.path)):
             return PlainGame.of(name, config, code)
@@ -29,6 +33,8 @@ def load_game(name: str, config: Config) -> Game:
 def stored_game(definition: Mapping[str, Any], code: Code | None) -> Game:
     if definition["referee"]:
         return RefereedGame.from_json(definition, code)
+    if definition.get("library"):
+        return LibraryGame.from_json(definition, code)
     if definition.get("plain"):
         return PlainGame.from_json(definition, code)
     if definition["module"] or code:
@@ -41,6 +47,8 @@ def stored_code(files: Code, recipe: Mapping[str, Any] | None) -> Code:
         return PythonCode(files.entry, files.files, files.executable)
     if recipe == NAME_ONLY.recipe:
         return NAME_ONLY
+    if "submission" in recipe:
+        return Submission.of(files, recipe)
     if "build" in recipe:
         return Program.of(files, recipe)
     return RefereeFiles(files.entry, files.files, files.executable, run=recipe["run"])

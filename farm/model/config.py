@@ -4,18 +4,19 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, PositiveFloat, PositiveInt, ValidationError
 
 import strategies
 from farm.errors import InputError, unknown
 from sim.constants import Value
 
 FILE = "farm.toml"
+SOURCES = {"module", "path", "library", "command"}
 STARTUP = 10.0  # seconds that a bot which is a program may take to start
 
 
 class GameConfig(BaseModel):
-    """One `[games.NAME]` table. One of `module`, `path` and `command` says what plays the game."""
+    """One `[games.NAME]` table. One of `SOURCES` says what plays the game."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -23,6 +24,8 @@ class GameConfig(BaseModel):
     module: str | None = None  # an installed simulator
     path: str | None = None  # a simulator's file
     command: str | None = None  # a referee
+    library: str | None = None  # such as kaggle:connectx
+    parameters: dict[str, JsonValue] = {}  # for the library
     protocol: Literal["cgarena", "psyleague", "brutaltester", "brutaltester-old"] | None = None
     seed_argument: str | None = None  # what a brutaltester referee is given, in place of the usual
     log_argument: str | None = None
@@ -51,14 +54,16 @@ class Config:
             for name, table in _read(file).items():
                 bots = {bot: str(file.parent / spec) for bot, spec in table.get("bots", {}).items()}
                 # A table adds to a shipped game of the same name, unless it brings rules of its own.
-                base = {} if table.keys() & {"module", "path", "command"} else tables.get(name, {})
+                base = {} if table.keys() & SOURCES else tables.get(name, {})
                 tables[name] = base | table | {"bots": base.get("bots", {}) | bots}
         self.games = {name: GameConfig(**table) for name, table in tables.items()}
         for name, game in self.games.items():
-            if sum(source is not None for source in (game.module, game.path, game.command)) != 1:
+            if sum(source is not None for source in (getattr(game, key) for key in SOURCES)) != 1:
                 raise InputError(
-                    f"{FILE}: [games.{name}] needs either `path` (a simulator) or `command` (a referee)"
+                    f"{FILE}: [games.{name}] needs either `path` (a simulator), `library` or `command` (a referee)"
                 )
+            if game.parameters and game.library is None:
+                raise InputError(f"{FILE}: [games.{name}] has `parameters`, which only a `library` takes")
 
     def __getitem__(self, name: str) -> GameConfig:
         if name not in self.games:

@@ -103,6 +103,15 @@ class Game:
         """The rules that this release would play it by."""
         return self.rules
 
+    @property
+    def takes_folders(self) -> bool:
+        """Whether a bot may be given as a folder."""
+        return False
+
+    def own_bots(self) -> dict[str, str]:
+        """The files of the bots that come with it, by name, besides those of farm.toml."""
+        return {}
+
     def freeze_bot(self, path: Path, config: Config) -> Code:
         raise InputError(f"{self.name} is known only from imported matches; declare it in {FILE} to add bots")
 

@@ -1,0 +1,101 @@
+"""Kaggle submissions in their seats, called as Kaggle calls them."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter
+from types import ModuleType
+from typing import Any
+
+from farm.arena.plain_bots import Parties, Seated
+from farm.code.loader import Loader
+from farm.code.reuse import libraries_of
+from farm.errors import InputError
+from farm.model.frozen import Code, digest
+from farm.programs.submission import Submission
+from sim.constants import Value
+from sim.results import Fault, Status
+
+ON_KAGGLE = b"/kaggle_simulations/agent"  # where Kaggle unpacks a submission
+MOST_LOADED = 64  # sets of constants of one submission
+GRACE_SECONDS = 1.0  # past its time limit, before an agent's process is ended
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Variant(Code):
+    """A submission's sources with other constants. All its variants share one folder of data."""
+
+    folder: Path
+
+    def unpack(self) -> Path:
+        return self.folder
+
+
+def loader_of(code: Submission, constants: Mapping[str, Value], folder: Path) -> Loader:
+    here = os.fsencode(folder)
+    sources = {name: text.replace(ON_KAGGLE, here) for name, text in code.sources_with(constants).items()}
+    return Loader(_Variant(code.entry, sources, folder=folder))
+
+
+def agent_of(module: ModuleType) -> Callable:
+    functions = [value for value in vars(module).values() if callable(value)]
+    if not functions:
+        raise InputError("a Kaggle submission must end with its agent, such as def agent(obs, config)")
+    return functions[-1]
+
+
+class SubmissionBot:
+    def __init__(self, code: Submission) -> None:
+        self._code, self._folder = code, code.unpack()
+        self._libraries = libraries_of(code)
+        self._variants: dict[str, Parties] = {}
+        with suppress(Exception):  # heavy imports are paid here, where no clock runs; a match shows any error
+            self._variant({}).loader.fresh()
+
+    def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Seated:
+        party = self._variant(constants)[seat]
+        agent = agent_of(party.begin(seed))
+        arguments = agent.__code__.co_argcount if hasattr(agent, "__code__") else 2
+        path = str(self._folder / self._code.entry)
+        is_supervised = signal.getsignal(signal.SIGINT) == signal.SIG_DFL
+
+        def act(turn: Any, *_: None) -> Any:
+            turn.configuration["__raw_path__"] = path
+            if is_supervised:
+                signal.setitimer(signal.ITIMER_REAL, turn.allowed + GRACE_SECONDS)
+            before = perf_counter()
+            try:
+                action = agent(*(turn.observation, turn.configuration)[:arguments])
+            finally:
+                turn.duration = perf_counter() - before
+                if is_supervised:
+                    signal.setitimer(signal.ITIMER_REAL, 0)
+            if turn.duration > turn.allowed:
+                took = f"it took {turn.duration:.2f} s over a turn"
+                raise Fault(
+                    Status.TIMEOUT, f"{took}; actTimeout and its overage time allowed {turn.allowed:.2f} s"
+                )
+            return action
+
+        return Seated(act, party=party)
+
+    def _variant(self, constants: Mapping[str, Value]) -> Parties:
+        key = digest(constants)
+        parties = self._variants.pop(key, None)
+        if parties is None:
+            parties = Parties(loader_of(self._code, constants, self._folder), self._libraries)
+        self._variants[key] = parties
+        if len(self._variants) > MOST_LOADED:
+            _forget(self._variants.pop(next(iter(self._variants))).loader)
+        return parties
+
+
+def _forget(loader: Loader) -> None:
+    sys.meta_path.remove(loader)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("farm_code_") and module.__loader__ is loader:
+            del sys.modules[name]

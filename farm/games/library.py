@@ -1,0 +1,140 @@
+"""A game from Kaggle, OpenSpiel or PettingZoo."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from farm.code.cache import Built, Unit, find, fingerprint, save
+from farm.errors import FarmError, InputError
+from farm.games.plain import PlainGame
+from farm.games.refereed import _seats as seats_of
+from farm.libraries.base import LIBRARIES, STARTERS, split_name
+from farm.model.batch import Terms
+from farm.model.config import FILE, Config
+from farm.model.frozen import Code, digest
+from farm.model.games import Say, Source
+from farm.model.versions import Version
+from farm.programs.submission import Submission
+from farm.system import fresh_process
+
+if TYPE_CHECKING:
+    from farm.arena.library import LibraryArena
+
+REVISION = 1  # part of the rules; it rises when the farm would play a library's match differently
+
+
+@dataclass(frozen=True)
+class _SubmissionUnit(Unit):
+    preparer = "farm.games.library_trial:prepare_submission"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LibraryGame(PlainGame):
+    library: str  # as in farm.toml
+    parameters: Mapping[str, Any]
+    shortcuts: bool  # whether skipping the library's overhead was seen to change nothing
+    bots: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def load(cls, name: str, config: Config) -> Self:
+        declared, where = config[name], f"{FILE}: [games.{name}]"
+        seats = seats_of(declared.seats, where) if declared.seats else ()
+        try:
+            library, own_name = split_name(declared.library or "")
+            written = f"{library.extra}:{own_name}"
+            found = _described(written, declared.parameters, seats, library.release())
+        except InputError as error:
+            raise InputError(f"{where} {declared.library} cannot be played: {error}") from None
+        return cls(
+            name,
+            _rules(written, declared.parameters, found["seats"]),
+            found["seats"],
+            found["seeds"],
+            declared.timeout or found["timeout"],
+            found["options"],
+            declared.presets,
+            paired=found["paired"],
+            library=written,
+            parameters=declared.parameters,
+            shortcuts=found["shortcuts"],
+            bots=found["bots"],
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in super().to_json().items() if name != "bots"}
+
+    @property
+    def takes_folders(self) -> bool:
+        """Whether its bots are Kaggle's submissions."""
+        return split_name(self.library)[0] is LIBRARIES["kaggle"]
+
+    def rules_here(self) -> str:
+        return _rules(self.library, self.parameters, self.seats)
+
+    def own_bots(self) -> dict[str, str]:
+        if not self.bots:
+            return {}
+        folder = Code("", {f"{name}.py": source for name, source in self.bots.items()}).unpack()
+        return {name: str(folder / f"{name}.py") for name in self.bots}
+
+    def blank_bot(self) -> bytes:
+        return [super().blank_bot(), *self.bots.values()][-1]
+
+    def freeze_bot(self, path: Path, config: Config) -> Code:
+        return Submission.freeze(path) if self.takes_folders else super().freeze_bot(path, config)
+
+    def unit_of(self, bot: Source) -> Unit:
+        if isinstance(bot.code, Submission):
+            return _SubmissionUnit(bot=bot.code, folder=bot.folder or "")
+        return super().unit_of(bot)
+
+    def check_playable(self, versions: Sequence[Version], folder: Path, say: Say) -> None:
+        for version in versions:
+            if not version.code.in_process:
+                raise InputError(f"{version.name} is a program, but a library's game plays only Python bots")
+
+    def caveats(self) -> list[str]:
+        return (
+            [] if self.paired else [f"{self.seed_advice()} Its matches are unpaired, and cannot be replayed."]
+        )
+
+    def seed_advice(self) -> str:
+        return f"{self.library} has chance of its own, which no seed sets."
+
+    def open_arena(self, terms: Terms, beacon: np.ndarray | None = None) -> "LibraryArena":
+        from farm.arena.library import LibraryArena, LibraryRules
+
+        if (rules := self.rules_here()) != self.rules:
+            raise FarmError(
+                f"{self.name} was stored with the rules {self.rules}, and here it has {rules}; "
+                "install the same release of its library"
+            )
+        library, name = split_name(self.library)
+        environment = library.kind()(name, self.parameters)
+        environment.takes_shortcuts = self.shortcuts
+        return LibraryArena(self, LibraryRules(environment), terms, beacon)
+
+
+def _rules(written: str, parameters: Mapping[str, Any], seats: Sequence[int]) -> str:
+    return f"{split_name(written)[0].release()}-{digest(written, parameters, seats, REVISION)[:8]}"
+
+
+def _described(
+    written: str, parameters: Mapping[str, Any], seats: Sequence[int], release: str
+) -> dict[str, Any]:
+    """What the trial found. It is kept in the compile cache, unless it was a refusal."""
+    trial = Path(__file__).with_name("library_trial.py")
+    sources = fingerprint([trial, *STARTERS.glob("*.py"), *(trial.parents[1] / "libraries").glob("*.py")])
+    unit = Unit(json.dumps([written, parameters, seats, release, sources]))
+    if built := find(unit, compiled=False):
+        return built.declared
+    try:
+        found = fresh_process.call("farm.games.library_trial:describe", written, parameters, seats)
+    except fresh_process.Died as death:
+        raise InputError(f"the library {death}") from None
+    save(unit.key, Built(found, "", False))
+    return found

@@ -1,0 +1,1 @@
+"""Games from Kaggle, OpenSpiel and PettingZoo, each made to look like a game in plain Python."""

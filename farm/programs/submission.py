@@ -1,0 +1,68 @@
+"""A Kaggle submission: a file, or a folder with main.py, whose last function is its agent."""
+
+import gzip
+import io
+import tarfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from farm.code.neighbours import freeze_python
+from farm.errors import InputError
+from farm.model.frozen import Code
+from farm.model.games import constants_from_json, constants_to_json
+from farm.programs import marks
+from farm.programs.gather import Gathering
+from sim.constants import Value
+
+MAIN, ARCHIVE = "main.py", "submission.tar.gz"
+
+
+@dataclass(frozen=True, eq=False)
+class Submission(Code):
+    @classmethod
+    def freeze(cls, path: Path) -> Self:
+        if path.is_dir():
+            if not (path / MAIN).is_file():
+                raise InputError(f"{path} has no {MAIN}, which is what Kaggle runs in a folder")
+            gathering = Gathering(path.absolute())
+            gathering.add(path.absolute())
+            entry, files = MAIN, gathering.read()[0]
+            files = {name: content for name, content in files.items() if name != ARCHIVE}
+        elif path.suffix == ".py":
+            entry, files = path.name, dict(freeze_python(path).files)
+        else:
+            raise InputError(f"{path} is no Kaggle submission; give a .py file, or a folder with {MAIN}")
+        sources = {name: content for name, content in files.items() if name.endswith(".py")}
+        return cls(entry, files, declared=marks.declared_by(sources))
+
+    @classmethod
+    def of(cls, code: Code, recipe: Mapping[str, Any]) -> Self:
+        return cls(code.entry, code.files, declared=constants_from_json(recipe["submission"]))
+
+    @property
+    def recipe(self) -> Mapping[str, Any]:
+        return {"submission": constants_to_json(self.declared)}
+
+    def sources_with(self, constants: Mapping[str, Value]) -> dict[str, bytes]:
+        """Its Python files, with the marked literals set."""
+        names = [name for name in self.files if name.endswith(".py")]
+        return {name: marks.rewritten(name, self.files[name], constants) for name in names}
+
+    def with_constants(self, old: Mapping[str, Value], new: Mapping[str, Value]) -> Code:
+        """Kaggle takes one file as it is, and several in an archive that has main.py at its top."""
+        files = {**self.files, **self.sources_with(new)}
+        if len(files) > 1:
+            files[ARCHIVE] = _archive(files | {MAIN: files[self.entry]})
+        return replace(self, files=files)
+
+
+def _archive(files: Mapping[str, bytes]) -> bytes:
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w") as archive:
+        for name, content in sorted(files.items()):
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return gzip.compress(stream.getvalue(), mtime=0)
