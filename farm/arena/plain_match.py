@@ -77,6 +77,8 @@ class PlainMatch:
         fault: tuple[Status, str] | None
         for _ in range(self.rules.max_turns + 1):
             movers = movers_now()
+            if type(movers) is int:  # seat 0 would pass for the end
+                raise Fault(Status.EXCEPTION, f"movers() must give a list of seats, such as [{movers}]")
             if not movers:
                 return
             actions: dict[int, Any] = {}
@@ -109,7 +111,7 @@ class PlainMatch:
                 else:
                     fault = None
                 beacon[SEAT_ON_BEACON] = REFEREE
-                if take_back:
+                if take_back and bot.take:
                     take_back()
                 if not fault:
                     try:

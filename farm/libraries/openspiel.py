@@ -33,6 +33,7 @@ class SpielEnvironment(Environment):
             raise unknown("OpenSpiel game", self.name, names)
         [kind] = [kind for kind in pyspiel.registered_games() if kind.short_name == self.name]
         self._known = kind.parameter_specification
+        self._seed_names = [name for name in SEED_PARAMETERS if name in self._known]
         check_parameters(self.parameters, self._known, TAKEN)
         if kind.dynamics == Kind.Dynamics.MEAN_FIELD:
             raise InputError("it is a mean-field game, which has a crowd in place of seats")
@@ -61,14 +62,17 @@ class SpielEnvironment(Environment):
         game = pyspiel.load_game(self.name, settings)
         if game.num_players() != seats:
             raise InputError(f"with these settings it has {game.num_players()} seats, not {seats}")
-        return game, settings
+        kind = game.get_type()
+        deals_itself = kind.chance_mode == Kind.ChanceMode.SAMPLED_STOCHASTIC  # a copy would know the future
+        return game, settings, kind.information != Kind.Information.IMPERFECT_INFORMATION and not deals_itself
 
     def start(self, options: Mapping[str, Value], seed: int, seats: int) -> "SpielMatch":
-        public, settings = self.ready(options, seats)
-        seeded = {name: seed for name in SEED_PARAMETERS if name in self._known}
-        game = pyspiel.load_game(self.name, settings | seeded) if seeded else public
+        public, settings, sees_all = self.ready(options, seats)
+        game = public
+        if self._seed_names:
+            game = pyspiel.load_game(self.name, settings | dict.fromkeys(self._seed_names, seed))
         state = game.new_initial_state()
-        return SpielMatch(state, [View(seat, public, state) for seat in range(seats)], self._chance, seed)
+        return SpielMatch(state, [View(seat, public, state, sees_all) for seat in range(seats)], self._chance, seed)
 
     def bots(self) -> dict[str, bytes]:
         return {
@@ -80,11 +84,11 @@ class SpielEnvironment(Environment):
 class View:
     """What a seat may see of the position at its turn. The methods are those of OpenSpiel's `State`."""
 
-    __slots__ = ("_state", "game", "legal_actions", "seat")
+    __slots__ = ("_state", "game", "legal_actions", "seat", "sees_all")
     legal_actions: list[int]
 
-    def __init__(self, seat: int, game: Any, state: Any) -> None:
-        self.seat, self.game, self._state = seat, game, state
+    def __init__(self, seat: int, game: Any, state: Any, sees_all: bool) -> None:
+        self.seat, self.game, self._state, self.sees_all = seat, game, state, sees_all
 
     def observation_string(self) -> str:
         return self._state.observation_string(self.seat)
@@ -100,12 +104,6 @@ class View:
 
     def action_to_string(self, action: int) -> str:
         return self._state.action_to_string(self.seat, action)
-
-    @property
-    def sees_all(self) -> bool:
-        kind = self.game.get_type()
-        deals_itself = kind.chance_mode == Kind.ChanceMode.SAMPLED_STOCHASTIC  # a copy would know the future
-        return kind.information != Kind.Information.IMPERFECT_INFORMATION and not deals_itself
 
     def clone(self) -> Any:
         """The state, to search from."""

@@ -167,6 +167,7 @@ def test_a_hang_or_a_crash_is_blamed_on_its_seat(dice, farm, bot, status):
     [
         ("self.turn += 1", "self.turn += 1 / 0", "ZeroDivisionError"),
         ("self.turn += 1", "pass\nMAX_TURNS = 9\nclass Game(Game):", "no end after 9 turns"),
+        ("[self.turn % SEATS] if", "self.turn % SEATS if", "must give a list of seats"),
         ("return self.points[seat] +", "return float('nan') +", "not finite"),
         ('"points": self.points}\n', '"points": [1, 2, 3]}\n', "the fact points must be"),
     ],
