@@ -77,9 +77,11 @@ def replay(
     from farm.pages.replays import Filmed
 
     code = freeze_python(farm.folder / drawing) if drawing else None
-    found, film = watch(replace(request, drawing=code, timeout=timeout or request.timeout), row, farm.folder)
-    page = Filmed(row, found, film).page()
-    return replace(found, path=write_page(farm, path or f"replay-{match}.html", document([page])))
+    has_viewer = request.pool.game.has_viewer and not drawing
+    request = replace(request, drawing=code, timeout=timeout or request.timeout, wants_page=has_viewer)
+    found, seen = watch(request, row, farm.folder)
+    page = seen if has_viewer else document([Filmed(row, found, seen).page()])
+    return replace(found, path=write_page(farm, path or f"replay-{match}.html", page))
 
 
 def _load(farm: Workspace, match: int) -> tuple[ReplayRequest, MatchRow]:

@@ -154,6 +154,8 @@ class PlainMatch:
 
     def _put_out(self, seat: int, fault: tuple[Status, str]) -> None:
         self.faults[seat] = fault
+        if hasattr(self.match, "note_fault"):  # a camera's
+            self.match.note_fault(seat)
         if hasattr(self.match, "fail"):
             self.match.fail(seat, fault[0])
         elif hasattr(self.match, "forfeit"):

@@ -72,14 +72,18 @@ class LibraryGame(PlainGame):
         """Whether its bots are Kaggle's submissions."""
         return split_name(self.library)[0] is LIBRARIES["kaggle"]
 
+    @property
+    def has_viewer(self) -> bool:
+        return self.takes_folders
+
     def rules_here(self) -> str:
         return _rules(self.library, self.parameters, self.seats)
 
     def own_bots(self) -> dict[str, str]:
         if not self.bots:
             return {}
-        folder = Code("", {f"{name}.py": source for name, source in self.bots.items()}).unpack()
-        return {name: str(folder / f"{name}.py") for name in self.bots}
+        folder = Code("", {f"{name}_bot.py": source for name, source in self.bots.items()}).unpack()
+        return {name: str(folder / f"{name}_bot.py") for name in self.bots}
 
     def blank_bot(self) -> bytes:
         return [super().blank_bot(), *self.bots.values()][-1]

@@ -115,9 +115,9 @@ class LibraryMatch:
         """The position, for a replay."""
         raise NotImplementedError
 
-    def viewer(self, names: list[str]) -> str | None:
-        """The library's own page for the finished match, if it has one."""
-        return None
+    def viewer(self, names: list[str]) -> str:
+        """The library's own page for the finished match, if its games have one."""
+        raise NotImplementedError
 
 
 def options_from(

@@ -261,7 +261,7 @@ class KaggleMatch(LibraryMatch):
     def text(self) -> str:
         return str(self.env.render(mode="ansi"))
 
-    def viewer(self, names: list[str]) -> str | None:
+    def viewer(self, names: list[str]) -> str:
         self.env.info |= {"TeamNames": names, "Agents": [{"Name": name} for name in names]}
         return self.env.render(
             mode="html", agents=[{"index": at, "name": name} for at, name in enumerate(names)]

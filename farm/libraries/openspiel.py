@@ -72,7 +72,9 @@ class SpielEnvironment(Environment):
         if self._seed_names:
             game = pyspiel.load_game(self.name, settings | dict.fromkeys(self._seed_names, seed))
         state = game.new_initial_state()
-        return SpielMatch(state, [View(seat, public, state, sees_all) for seat in range(seats)], self._chance, seed)
+        return SpielMatch(
+            state, [View(seat, public, state, sees_all) for seat in range(seats)], self._chance, seed
+        )
 
     def bots(self) -> dict[str, bytes]:
         return {

@@ -108,6 +108,11 @@ class Game:
         """Whether a bot may be given as a folder."""
         return False
 
+    @property
+    def has_viewer(self) -> bool:
+        """Whether its library writes a page for a match."""
+        return False
+
     def own_bots(self) -> dict[str, str]:
         """The files of the bots that come with it, by name, besides those of farm.toml."""
         return {}

@@ -15,14 +15,15 @@ from farm.code.loader import Loader
 from farm.errors import InputError
 from farm.games.simulated import SimulatedGame
 from farm.model.batch import Terms
+from farm.model.frozen import Code
 from farm.output.names import seat_names
-from farm.replay.camera import Camera, Draw, Explain, copy_of
+from farm.replay.camera import Draw, Explain
 from farm.replay.request import Replayed, ReplayRequest
+from farm.replay.table_camera import TableCamera, copy_of
 from sim import table
 from sim.bots import CallbackBot, Compiled, SeatedBot
 from sim.canvas import Canvas
 from sim.constants import Value
-from sim.native import ENTRY
 from sim.records import Record, record
 from sim.results import Results
 
@@ -52,9 +53,8 @@ class ReplayArena(SimulatorArena):
                     explainers[seat] = plain.explain
             players.append(table.Entrant(bot, constants))
         names = seat_names([version.name for version in request.versions])
-        camera = Camera(
-            self.table, ENTRY(self.table.native.address), self._drawing(request), explainers, names
-        )
+        draw = load_drawing(request.drawing) if request.drawing else _hook(self.module, "draw")
+        camera = TableCamera(self.table, draw, explainers, names)
         seating = np.arange(len(players))[None]
         with self.table.watching(camera.watch), redirect_stdout(camera), redirect_stderr(camera):
             self.table.play(request.pool.options, players, np.array([request.seed]), seating, results)
@@ -72,15 +72,6 @@ class ReplayArena(SimulatorArena):
         self.prepare([(code, {})])
         return self._bots[code.hash]
 
-    def _drawing(self, request: ReplayRequest) -> Draw | None:
-        if request.drawing is None:
-            return _hook(self.module, "draw")
-        try:
-            return Loader(request.drawing).fresh().draw
-        except Exception as error:
-            cause = as_written(table.explain(error))
-            raise InputError(f"{request.drawing.entry} must define draw(state, canvas): {cause}") from None
-
     def _explainer(self, seat: int, bot: Compiled, values: Mapping[str, Value], explain: Any) -> Explain:
         constants = np.zeros(1, record(**{name: type(value) for name, value in values.items()}))[0]
         for name, value in values.items():
@@ -91,6 +82,14 @@ class ReplayArena(SimulatorArena):
             explain(view, memory[0], constants, action, canvas)
 
         return explainer
+
+
+def load_drawing(code: Code) -> Draw:
+    try:
+        return Loader(code).fresh().draw
+    except Exception as error:
+        cause = as_written(table.explain(error))
+        raise InputError(f"{code.entry} must define draw(state, canvas): {cause}") from None
 
 
 def _hook(module: ModuleType, name: str) -> Any:

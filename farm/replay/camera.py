@@ -1,7 +1,6 @@
-"""Watches one match on a table, and has the game and its bots draw each frame."""
+"""Watches one match, and has the game and its bots draw each frame."""
 
 import io
-import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -10,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from farm.code.complaints import as_written
-from farm.replay.fields import draw_fields
 from farm.replay.film import LONGEST_TEXT, Film
 from sim.canvas import Canvas, Shape
-from sim.entries import RAISED, Hook
+from sim.entries import Hook
 from sim.records import Record
 from sim.results import REFEREE, Results, Status
-from sim.table import Table, buffer, explain
+from sim.table import explain
 
 Draw = Callable[[Record, Canvas], None]
 Explain = Callable[[Record, Record, Canvas], None]  # takes the view and the action
@@ -27,14 +25,15 @@ class Camera(io.TextIOBase):
 
     def __init__(
         self,
-        table: Table,
-        entry: Callable[[int, int, int, int], int],
+        beacon: np.ndarray,
         draw: Draw | None,
+        draw_plainly: Draw,
         explainers: Mapping[int, Explain],
         names: Sequence[str],
     ) -> None:
-        """`entry` is the game's own, for asking about a copy of the state."""
-        self.table, self.entry, self.draw, self.explainers = table, entry, draw, dict(explainers)
+        """`draw_plainly` is for a game that has no drawing, or whose drawing fails."""
+        self.draw, self.draw_plainly, self.explainers = draw, draw_plainly, dict(explainers)
+        self.beacon, self.seats = beacon, len(names)
         self.canvas = Canvas(self._observe, names)
         self.film = Film(self.canvas)
         self.warnings: list[str] = []
@@ -44,12 +43,10 @@ class Camera(io.TextIOBase):
         self._printed: dict[int, str] = {}
         self._notes: dict[int, list[Shape]] = {}  # by seat; they stay until its next turn
         self._scores: list[float | None] = []
-        self._state = self._spare = copy_of(table.state)
-        self._score = np.zeros(1)
-        self._views: dict[int, np.ndarray] = {}
+        self._state: Any = None
 
     def write(self, text: str) -> int:
-        seat = self.table.beacon.item(0)[1]
+        seat = self.beacon.item(0)[1]
         self._printed[seat] = (self._printed.get(seat, "") + text)[:LONGEST_TEXT]
         return len(text)
 
@@ -64,7 +61,7 @@ class Camera(io.TextIOBase):
             self._open_frame()
         elif hook == Hook.STEP:
             self._close_frame()
-            self.canvas.before, self.canvas.actions = self._state[0], self.table.actions.copy()
+            self.canvas.before, self.canvas.actions = self._state, self._actions()
             self._open_frame()
 
     def finish(self, results: Results) -> str:
@@ -89,16 +86,13 @@ class Camera(io.TextIOBase):
         self.fault_times[seat] = f"{self.canvas.unit} {frame:,}"
 
     def _open_frame(self) -> None:
-        canvas, self._state = self.canvas, copy_of(self.table.state)
-        self._spare = copy_of(
-            self.table.state
-        )  # the game's hooks could write to the state that they are given
-        self._scores = list(map(self._ask_score, range(self.table.seats)))
+        canvas, self._state = self.canvas, self._hold()
+        self._scores = list(map(self._ask_score, range(self.seats)))
         canvas.shapes, canvas.events = [], []
-        if self.draw and not self._survives(partial(self.draw, self._state[0], canvas), "The game's draw"):
+        if self.draw and not self._survives(partial(self.draw, self._state, canvas), "The game's draw"):
             self.draw, canvas.shapes = None, []
         if not self.draw:
-            draw_fields(self._state[0], canvas)
+            self.draw_plainly(self._state, canvas)
 
     def _close_frame(self) -> None:
         canvas = self.canvas
@@ -115,7 +109,7 @@ class Camera(io.TextIOBase):
 
     def _explain(self, seat: int) -> None:
         if seat in self.explainers:
-            view, action = copy_of(self.table.views[seat])[0], self.table.actions.copy()[seat]
+            view, action = self._last_view(seat), self._actions()[seat]
             call = partial(self.explainers[seat], view, action, self.canvas)
             if not self._survives(call, f"Seat {seat}'s explain"):
                 del self.explainers[seat]
@@ -133,19 +127,19 @@ class Camera(io.TextIOBase):
             return False
         return True
 
+    def _hold(self) -> Any:
+        """A copy of the state, which scores and views are then asked of."""
+        raise NotImplementedError
+
+    def _actions(self) -> Any:
+        """Those of the latest turn, by seat."""
+        raise NotImplementedError
+
+    def _last_view(self, seat: int) -> Any:
+        raise NotImplementedError
+
     def _ask_score(self, seat: int) -> float | None:
-        answer = self.entry(Hook.SCORE, self._spare.ctypes.data, seat, self._score.ctypes.data)
-        return self._score.item() if answer != RAISED and math.isfinite(self._score.item()) else None
+        raise NotImplementedError
 
-    def _observe(self, seat: int) -> Record:
-        if not 0 <= seat < self.table.seats:
-            raise IndexError(f"there is no seat {seat}")
-        if seat not in self._views:
-            self._views[seat] = buffer(self.table.views[seat].nbytes).view(self.table.views[seat].dtype)
-        self.entry(Hook.OBSERVE, self._spare.ctypes.data, int(seat), self._views[seat].ctypes.data)
-        return self._views[seat][0]
-
-
-def copy_of(records: np.ndarray) -> Any:
-    """As bytes: numpy would copy field by field, which is slow, and leave the padding unset."""
-    return records.view(np.uint8).copy().view(records.dtype)
+    def _observe(self, seat: int) -> Any:
+        raise NotImplementedError

@@ -26,6 +26,7 @@ class Replayed:
     frames: int
     warnings: list[str]
     fault_times: dict[int, str]  # by seat, or REFEREE; such as "turn 12"
+    page: str | None = None  # the library's own viewer
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class ReplayRequest:
     stored: Results  # of this one match
     timeout: float | None
     drawing: Code | None = None  # a file whose `draw` stands in for the game's
+    wants_page: bool = False  # the library's own viewer, if it has one, in place of the film
 
     @classmethod
     def load(cls, connection: Connection, match: int) -> "ReplayRequest":

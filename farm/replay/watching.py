@@ -92,7 +92,7 @@ def spell_result(seats: Sequence[Seat], fault_times: Mapping[int, str]) -> str:
 
 
 def watch(request: ReplayRequest, row: MatchRow, folder: os.PathLike) -> tuple[Replay, str]:
-    """Runs the match's stored code, in another process. Returns what was found, and the film."""
+    """Runs the match's stored code, in another process. Returns what was found, and the film or page."""
     from farm.replay.process import play_again
 
     request.check_replayable()
@@ -112,4 +112,4 @@ def watch(request: ReplayRequest, row: MatchRow, folder: os.PathLike) -> tuple[R
             times.pop(at, None)
     notes += replayed.warnings
     replay = Replay.of(row, times, frames=replayed.frames, differences=differences, notes=notes)
-    return replay, replayed.film
+    return replay, replayed.page or replayed.film

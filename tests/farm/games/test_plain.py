@@ -213,3 +213,19 @@ def test_the_starter_is_short_passes_its_check_and_seats_a_program(farm):
     played = [farm.play("mine", bot, "prospector", game_seed=5) for bot in ("scavenger", "program.py")]
     assert [seat.score for seat in played[0].seats] == [seat.score for seat in played[1].seats]
     assert all(seat.status == "ok" for seat in played[1].seats)
+    for match in played:
+        replay = farm.replay(match.match)
+        assert (replay.frames, replay.differences, replay.notes) == (31, [], [])
+
+
+def test_a_replay_shows_the_fault_and_is_not_changed_by_a_drawing(dice, farm):
+    drawing = "    def draw(self, canvas):\n        self.points[0] += random.random()\n"
+    Path("game.py").write_text(GAME + drawing)
+    with Path("reader.py").open("a") as file:
+        file.write(
+            "def explain(view, memory, constants, action, canvas):\n    assert type(action) is not Move\n"
+        )
+    replay = farm.replay(farm.play("dice", "reader.py", "raiser.py").match)
+    assert not replay.differences
+    assert "faulted at turn 1 (exception)" in replay.result
+    assert "explain failed at turn 0" in replay.notes[0] and "AssertionError" in replay.notes[0]
