@@ -15,6 +15,7 @@ from typing import Any
 from filelock import FileLock
 
 from farm.errors import FarmError
+from farm.system.fresh_process import SAME_SETS
 from farm.system.machine import raise_open_file_limit, state_folder, write_atomically
 
 LOOPBACK = "127.0.0.1"
@@ -69,7 +70,7 @@ def import_ray() -> Any:
 
 def start_node(cores: int, folder: Path, host: str = LOOPBACK, port: int = 0, join: str | None = None) -> Any:
     """Starts a head node, or one that joins the head at `join`. `folder` takes its sockets and logs."""
-    os.environ.update(TUNED, RAY_AUTH_MODE="token")
+    os.environ.update(TUNED | SAME_SETS, RAY_AUTH_MODE="token")
     raise_open_file_limit()  # the servers hold three files for each worker of the cluster
     ray = import_ray()
     from ray._private.node import Node

@@ -12,6 +12,7 @@ from farm.errors import FarmError
 from farm.system.processes import die_with, ending, kill_tree, python_module
 
 TAIL_BYTES = 1500
+SAME_SETS = {"PYTHONHASHSEED": "0"}  # a set of strings then has one order in every process that plays
 
 
 class Died(Exception):
@@ -23,7 +24,14 @@ def call(function: str, *arguments: Any, started: Callable[[subprocess.Popen], o
     command, pipe = python_module(__name__), subprocess.PIPE
     with (
         tempfile.TemporaryFile() as output,
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=output, start_new_session=True) as process,
+        subprocess.Popen(
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=output,
+            start_new_session=True,
+            env=os.environ | SAME_SETS,
+        ) as process,
     ):
         assert process.stdin and process.stdout
         started(process)
