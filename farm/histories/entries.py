@@ -13,6 +13,7 @@ import numpy as np
 from farm.errors import InputError
 from farm.histories.chunks import PURPOSES, STATUSES, MatchChunk, mix, mix_seats, text_hash
 from farm.histories.labels import KEY_DIGITS, Player, PoolLabel
+from farm.system.decimals import Marks
 from sim.constants import SWITCH_WORDS
 from sim.contract import MAX_SEATS
 from sim.results import Status
@@ -40,13 +41,16 @@ class Entry(NamedTuple):
     hashes: Sequence[Any] | None = None
     seed: Any = None
     facts: str | None = None
-    distinction: str = ""  # whatever else tells it from other matches with the same result
+    distinction: str = (
+        ""  # whatever else tells it from other matches with the same result, as the file has it
+    )
     round: Any = None
     purpose: Any = None
     paired: Any = None
     repeatable: Any = None
     pool: Any = None
     digest: Any = None
+    ruling: tuple[int, Status] | None = None  # a seat's fault, for which the result has already been set
 
 
 class BadLine(Exception):
@@ -62,6 +66,7 @@ class EntryReader:
         self.players: dict[Player, int] = {}
         self.pools: list[PoolLabel] = []
         self._seats = seats
+        self._marks = Marks()
         self._player_numbers, self._pool_numbers = cache(self._player), cache(self._pool)
 
     def chunks(self, entries: Iterable[Entry]) -> Iterator[MatchChunk]:
@@ -75,6 +80,8 @@ class EntryReader:
             held.append(entry)
         if held:
             yield self._chunk(held)
+        if doubt := self._marks.doubt():
+            raise BadLine(*doubt)
 
     def _chunk(self, entries: list[Entry]) -> MatchChunk:
         columns = Entry(*zip(*entries, strict=True))
@@ -89,12 +96,17 @@ class EntryReader:
         self._fill_seats(chunk, columns, lines, sizes)
         if (foreign := chunk.matches["foreign"]).any():
             chunk.matches["digest"][foreign] = self._contents(chunk, columns)[foreign]
+            _rank_faults_last(chunk, foreign & [ruling is None for ruling in columns.ruling])
+        for match, ruling in enumerate(columns.ruling):
+            if ruling:
+                chunk.seats["status"][match, ruling[0]] = ruling[1]
         return chunk
 
     def _fill_matches(self, matches: np.ndarray, columns: Any, lines: np.ndarray) -> None:
         def read(name: str, parse: Callable[[Any], Any]) -> list[Any]:
             return _converted(name, getattr(columns, name), lines, parse)
 
+        self._hear(columns.seed, lines)
         seeds, digests = read("seed", whole_number), read("digest", _digest)
         matches["seed"], matches["seeded"] = [seed or 0 for seed in seeds], [s is not None for s in seeds]
         matches["digest"] = np.array(digests, np.uint64)
@@ -125,7 +137,10 @@ class EntryReader:
             return list(chain.from_iterable(lists))
 
         def read(name: str, what: str, parse: Callable[[Any], Any]) -> list[Any]:
-            return _converted(what, flat(name), seat_lines, parse)
+            values = flat(name)
+            if name in ("scores", "cpu_seconds", "turns"):
+                self._hear(values, seat_lines)
+            return _converted(what, values, seat_lines, parse)
 
         players = list(zip(flat("players"), flat("hashes"), strict=True))
         seats["version"][taken] = _converted("", players, seat_lines, self._player_numbers)
@@ -141,16 +156,20 @@ class EntryReader:
         seats["rank"][taken] = (places[:, None, :] < places[:, :, None]).sum(axis=2)[taken]
         seats["status"][(seats["status"] == Status.REFEREE).any(axis=1)] = Status.REFEREE
 
+    def _hear(self, values: Sequence[Any], lines: np.ndarray) -> None:
+        if str in (kinds := set(map(type, values))):
+            texts = values if len(kinds) == 1 else [one if type(one) is str else "" for one in values]
+            self._marks.hear(texts, lines.tolist())
+
     def _contents(self, chunk: MatchChunk, columns: Any) -> np.ndarray:
         """A hash of what each entry says, however it is laid out or spelt."""
         names = np.array([text_hash(player.name) for player in self.players], np.uint64)
-        texts = map("{}{}".format, columns.distinction, columns.facts)
         seats = chunk.seats
         scores = np.nan_to_num(seats["score"]).astype(np.float32).view(np.int32)  # a spreadsheet rounds them
         return mix(
             mix_seats(chunk, names[seats["version"]], seats["rank"], seats["status"], scores),
             chunk.matches["seed"],
-            np.array(list(map(cache(text_hash), texts)), np.uint64),
+            np.array(list(map(cache(text_hash), columns.distinction)), np.uint64),
         )
 
     def _player(self, given: tuple[Any, Any]) -> int:
@@ -171,6 +190,14 @@ class EntryReader:
         except ValueError:
             raise ValueError("is not as `farm results` writes one") from None
         return len(self.pools) - 1
+
+
+def _rank_faults_last(chunk: MatchChunk, chosen: np.ndarray) -> None:
+    """As in a match that the farm plays, a seat that failed ranks below all that did not."""
+    failed = (chunk.seats["status"] != Status.OK) & chunk.taken
+    rows = np.flatnonzero(chosen & failed.any(axis=1))
+    places = np.where(chunk.taken[rows], chunk.seats["rank"][rows] + MAX_SEATS * failed[rows], np.inf)
+    chunk.seats["rank"][rows] = (places[:, None, :] < places[:, :, None]).sum(axis=2) * chunk.taken[rows]
 
 
 def whole_number(value: Any) -> int | None:
@@ -209,6 +236,8 @@ def _number(value: Any) -> float:
             return -_number(value[1:])
         if not str(value).strip():
             return math.nan
+        if str(value).count(",") == 1 and "." not in value:
+            return _number(value.replace(",", "."))
         raise ValueError("is not a number; write it with a point for decimals, and no other marks") from None
     if not math.isfinite(number):
         raise ValueError("is not finite")

@@ -1,5 +1,6 @@
 """Reads a JSON object a line: psyleague's games file, and what `farm results --format jsonl` writes."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, TextIO
@@ -7,8 +8,10 @@ from typing import Any, TextIO
 from pydantic_core import from_json, to_json
 
 from farm.histories.entries import NOT_UTF8, BadLine, Entry, whole_number
+from farm.system.facts import typed
 
 OURS = ("round", "purpose", "paired", "repeatable", "pool", "digest")
+NUMBER_AS_TEXT = re.compile(r'[:,\[]"\s*[-+.\d]')
 
 
 def read(file: TextIO, warn: Callable[[str], None]) -> Iterator[Entry]:
@@ -29,10 +32,11 @@ def read(file: TextIO, warn: Callable[[str], None]) -> Iterator[Entry]:
         seed, facts, statuses = get("seed"), get("facts"), get("statuses")
         if "test_data" in match or "player_data" in match:
             seed, facts = _psyleague_facts(match, number)
-        if statuses is None and (errors := get("errors")) is not None:
+        as_written, facts = facts_texts(facts, number)
+        if statuses is None and (errors := get("errors")) not in (None, []):
             if not isinstance(errors, list) or len(errors) != len(match["players"]):
                 raise BadLine(number, "errors must be a list with a value for each player")
-            statuses = ["ok" if error in (0, "0", None) else "crash" for error in errors]
+            statuses = ["ok" if typed(error) in (0, None) else "crash" for error in errors]
         yield Entry(
             number,
             match["players"],
@@ -43,16 +47,23 @@ def read(file: TextIO, warn: Callable[[str], None]) -> Iterator[Entry]:
             get("turns"),
             get("hashes"),
             seed,
-            facts_text(facts, number),
-            "",
+            facts,
+            as_written,
             *map(get, OURS),
         )
 
 
-def facts_text(facts: Any, line: int) -> str | None:
+def facts_texts(facts: Any, line: int) -> tuple[str, str | None]:
+    """The facts as they were written, and as they are stored: with numbers for the texts that are numbers."""
     if facts is not None and not isinstance(facts, dict):
         raise BadLine(line, "the facts must be a JSON object")
-    return to_json(facts, inf_nan_mode="null").decode() if facts else None
+    text = to_json(facts, inf_nan_mode="null").decode() if facts else None
+    if text and NUMBER_AS_TEXT.search(text):
+        read = {
+            name: list(map(typed, one)) if type(one) is list else typed(one) for name, one in facts.items()
+        }
+        return text, to_json(read).decode()
+    return str(text), text
 
 
 def _is_torn(line: str, error: Exception) -> bool:

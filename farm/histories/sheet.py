@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from pydantic_core import from_json
 
 from farm.histories.entries import BadLine, Entry, whole_number
-from farm.histories.jsonl import OURS, facts_text
+from farm.histories.jsonl import OURS, facts_texts
 from farm.histories.labels import unguarded
 
 SEPARATORS = ",;\t|"
@@ -39,7 +39,7 @@ def read(file: TextIO, warn: Callable[[str], None]) -> Iterator[Entry]:
     places = {name: header.index(name) if name in header else len(header) for name in (*BY_SEAT, *BY_MATCH)}
     of_seat, of_match = (itemgetter(*map(places.__getitem__, names)) for names in (BY_SEAT, BY_MATCH))
     key_of, names = itemgetter(places["run"], places["match"]), cache(unguarded)
-    sheet = _Sheet(of_seat, of_match, names, decimal_comma=separator == ";")
+    sheet = _Sheet(of_seat, of_match, names)
     held: list[list[str]] = []
     first, key = 0, None
     for row in _rows(lines, separator, header):
@@ -105,9 +105,8 @@ REPEATED_HEADERS = (["match"], ["Match"], ["MATCH"])
 
 
 class _Sheet:
-    def __init__(self, of_seat: Any, of_match: Any, name: Callable[[str], str], decimal_comma: bool) -> None:
+    def __init__(self, of_seat: Any, of_match: Any, name: Callable[[str], str]) -> None:
         self._of_seat, self._of_match, self._name = of_seat, of_match, name
-        self._decimal_comma = decimal_comma
 
     def is_cut_short(self, rows: list[list[str]]) -> bool:
         seats = self._of_match(rows[0])[BY_MATCH.index("seats")].strip()
@@ -122,16 +121,13 @@ class _Sheet:
             order = _seat_order(line, match, seats, count)
             if order != sorted(order):
                 return self.entry(line, [rows[at] for at in order])
-        if self._decimal_comma:
-            ranks, scores, cpu = (
-                tuple(cell.replace(",", ".") for cell in one) for one in (ranks, scores, cpu)
-            )
         try:
-            told = facts_text(from_json(facts), line) if facts.strip() else None
+            told = from_json(facts) if facts.strip() else None
         except (ValueError, TypeError):
             raise BadLine(line, "the facts are not JSON in UTF-8") from None
         ours[OURS.index("pool")] = self._name(ours[OURS.index("pool")])
-        players, distinction = list(map(self._name, names)), f"{run.strip()} {match.strip()}"
+        as_written, told = facts_texts(told, line)
+        players, distinction = list(map(self._name, names)), f"{run.strip()} {match.strip()}{as_written}"
         return Entry(
             line, players, ranks, scores, statuses, cpu, turns, hashes, seed, told, distinction, *ours
         )

@@ -43,7 +43,7 @@ def test_psyleague_keeps_ranks_errors_seeds_and_facts(farm, sql):
         line("abc", (5, 2, 5), (1, 0, 0), ({"gold": 1}, {}, {"gold": 3}), seed=17, size=9) + line(seed=4),
     )
     assert sql("SELECT rank, status, score FROM seats WHERE match_id = 1") == [
-        (1, "crash", None),
+        (2, "crash", None),
         (0, "ok", None),
         (1, "ok", None),
     ]
@@ -131,6 +131,10 @@ def test_a_sheet_is_the_same_however_it_is_laid_out(farm):
         (CSV.replace("1,7,1,b,1,1\n", ""), "line 2: match 1 has 1 row"),
         (CSV.replace("1,7,1,", "1,7,0,"), "line 2: .* each seat once"),
         (CSV.replace("2.5", "2,5"), "line 2: it has 7 cells"),
+        (CSV.replace("2.5", "1.200"), "line 2: 1.200 is ambiguous.* write 1200 or 1.2000"),
+        (CSV.replace("2.5", '"1,200"'), "line 2: 1,200 is ambiguous"),
+        (CSV.replace(",", ";").replace(".", ",").replace("a;3", "a;-12.000"), "line 5: -12.000 is ambiguous"),
+        (CSV.replace("2.5", "2").replace(",8,", ",8.000,"), "line 4: 8.000 is ambiguous"),
         ("", "holds no matches"),
         (CSV.splitlines()[0], "holds no matches"),
         (CSV.encode("utf-16"), "not UTF-8"),
@@ -159,9 +163,59 @@ def test_a_torn_end_is_skipped_with_a_warning_and_comes_in_later(cli, text, cut)
     assert cli("import", "g", "history", "--json").json["games"] == 1
 
 
-def test_pgn_faults_and_unfinished_games(farm, sql):
-    load(farm, '[Termination "time forfeit"]\n' + game(result="0-1") + game(result="*"))
-    assert sql("SELECT rank, status FROM seats") == [(1, "timeout"), (0, "ok")]
+def test_pgn_faults_and_games_without_a_result(farm, sql):
+    faults = {
+        "time forfeit": "timeout",
+        "stalled connection": "timeout",
+        "Rules infraction": "illegal",
+        "illegal move": "illegal",
+        "abandoned": "crash",
+        "death": "crash",
+        "emergency": "crash",
+        "timer won on time": "timeout",
+        "timer won by resignation": "ok",
+        "adjudication": "ok",
+    }
+    ended = "".join(f'[Termination "{words}"]\n' + game("a", "timer", "0-1") for words in faults)
+    drawn = '[Termination "time forfeit"]\n[PlyCount "7"]\n' + game(result="1/2-1/2")
+    load(farm, game(result="*") + '[White "?"]\n[Result "?"]\n\n*\n\n' + game(result="") + ended + drawn)
+    assert sql("SELECT rank, status FROM seats") == [
+        *(seat for status in faults.values() for seat in ((1, status), (0, "ok"))),
+        (0, "ok"),
+        (0, "timeout"),
+    ]
+
+
+def test_a_line_means_the_same_played_or_imported(farm, declare, sql):
+    told = {"ranks": [0, 1], "errors": ["1", 0], "test_data": {"size": "12", "map": "3x3"}}
+    told["player_data"] = [{"gold": "1.5"}, {"gold": 2}]
+    Path("result").write_text(json.dumps(told))
+    Path("bot.sh").write_text("")
+    Path("referee.sh").write_text("cat result")
+    declare(protocol="cgarena", command="sh referee.sh {SEED} {PLAYERS}", files=["result"])
+    with Farm(quiet=True) as here:
+        here.play("contest", "bot.sh", "bot.sh", workers=0)
+        load(here, json.dumps(told | {"players": ["a", "b"]}), "contest")
+        assert here.ratings("contest", where="size>=10").games == 1
+    assert sql("SELECT rank, status FROM seats") == [(1, "crash"), (0, "ok")] * 2
+    assert sql("SELECT facts FROM matches") == [('{"size":12,"map":"3x3","gold":[1.5,2]}',)] * 2
+
+
+def test_three_decimals_are_read_once_another_number_shows_the_mark(farm):
+    load(farm, CSV.replace("a,3,", "a,1.200,").replace(",", "\t").replace(".", ","))
+    assert farm.results("g").score.tolist() == [2.5, 1, 3, 1.2]
+
+
+def test_lines_are_known_by_the_hashes_that_the_first_release_gave_them(farm, sql):
+    load(farm, line(errors=(1, 0), size="4"))
+    load(farm, '[Termination "stalled connection"]\n' + game() + '[Termination "abandoned"]\n' + game())
+    load(farm, "match,version,score,status\n1,a,2,crash\n1,b,1,\n")
+    assert [digest for (digest,) in sql("SELECT digest FROM matches")] == [
+        2945068164337314526,
+        -43525491691302156,
+        -8407114751468785550,
+        -9097276286290848830,
+    ]
 
 
 def test_only_a_given_name_is_taken_for_a_version(toy, farm):
