@@ -33,7 +33,12 @@ class Outcomes:
         return len(self.match_ids)
 
     def __getitem__(self, chosen: np.ndarray) -> "Outcomes":
-        return Outcomes(*(getattr(self, part.name)[chosen] for part in fields(self)))
+        """These matches, with no more seats than the largest of them has."""
+        columns = {part.name: getattr(self, part.name)[chosen] for part in fields(self)}
+        width = self.ranks.shape[1]
+        while width > 2 and (columns["version_ids"][:, width - 1] == NO_SEAT).all():
+            width -= 1
+        return Outcomes(**{name: one[:, :width] if one.ndim > 1 else one for name, one in columns.items()})
 
     @classmethod
     def empty(cls, count: int = 0, width: int = 2) -> "Outcomes":

@@ -40,6 +40,27 @@ def row_keys(*tables: np.ndarray) -> np.ndarray:
     return keys
 
 
+def _distinct_rows(seating: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A match for each distinct result, and each match's place among those."""
+    distinct, rows = np.unique(
+        row_keys(seating, np.where(seating < 0, -1, ranks.astype(np.int16))), return_inverse=True
+    )
+    sample = np.empty(len(distinct), np.intp)  # any match of each row: asking for the first sorts slower
+    sample[rows] = np.arange(len(rows))
+    return sample, rows
+
+
+def count_alike(seating: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fewer rows of seating and ranks that stand for all these matches, and the number that each stands for."""
+    samples, counts = [], []
+    for at in range(0, len(seating), PIECE):
+        sample, rows = _distinct_rows(seating[at : at + PIECE], ranks[at : at + PIECE])
+        samples.append(at + sample)
+        counts.append(np.bincount(rows))
+    chosen = np.concatenate(samples)
+    return seating[chosen], ranks[chosen], np.concatenate(counts)
+
+
 @dataclass(frozen=True)
 class Rankings:
     """Distinct results with how often each occurred. In a row the seats are in order of rank, best first."""
@@ -53,23 +74,14 @@ class Rankings:
         cls, seating: np.ndarray, ranks: np.ndarray, counts: np.ndarray | None = None
     ) -> tuple["Rankings", np.ndarray]:
         """The matches' distinct results, and the row of each match."""
-        ranks = np.where(seating < 0, -1, ranks.astype(np.int16))
-        distinct, rows = np.unique(row_keys(seating, ranks), return_inverse=True)
-        sample = np.empty(len(distinct), np.intp)  # any match of each row: asking for the first sorts slower
-        sample[rows] = np.arange(len(rows))
-        order = np.argsort(ranks[sample].astype(np.uint16), axis=1, kind="stable")
-        in_order = (np.take_along_axis(table[sample], order, axis=1) for table in (seating, ranks))
+        sample, rows = _distinct_rows(seating, ranks)
+        seating = seating[sample]
+        ranks = np.where(seating < 0, -1, ranks[sample].astype(np.int16))
+        order = np.argsort(ranks.astype(np.uint16), axis=1, kind="stable")
+        in_order = (np.take_along_axis(table, order, axis=1) for table in (seating, ranks))
         return cls(
             next(in_order).astype(np.int32), next(in_order), np.bincount(rows, counts).astype(float)
         ), rows
-
-    @classmethod
-    def gather(cls, seating: np.ndarray, ranks: np.ndarray) -> "Rankings":
-        pieces = [
-            cls.of(seating[at : at + PIECE], ranks[at : at + PIECE])[0]
-            for at in range(0, len(seating), PIECE)
-        ]
-        return cls.join(pieces)
 
     @classmethod
     def join(cls, parts: "list[Rankings]") -> "Rankings":

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from farm.stats.estimates import ELO
-from farm.stats.rankings import PIECE, STIR, Rankings
+from farm.stats.rankings import PIECE, STIR, Rankings, count_alike
+from farm.stats.seats import Advantage, allowance
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -38,6 +39,7 @@ class Ratings:
     covariance: np.ndarray  # of the Elo, as the model has it
     wins: np.ndarray  # by version and opponent
     draws: np.ndarray
+    advantages: list[Advantage]  # of the seats, if the ratings had to allow for them
 
 
 class Luck(NamedTuple):
@@ -56,26 +58,26 @@ def rate(
     versions: int,
     anchors: Mapping[int, float] | None = None,
     lucks: Sequence[Luck] = (),
+    even_seats: bool = True,
 ) -> Ratings:
     """Rates versions `0..versions` on at least one match.
 
     `seating` and `ranks` are by match and seat; an empty seat is -1. `clusters` is equal for matches that
-    share a seed. With anchors, a group's intervals are of the difference from their mean.
+    share a seed. With anchors, a group's intervals are of the difference from their mean. With `even_seats`,
+    ratings are those that the versions would have had if they had shared the seats evenly.
     """
     from scipy.sparse.csgraph import connected_components
     from scipy.special import stdtrit
 
-    played = Rankings.gather(seating, ranks)
+    counted = count_alike(seating, ranks)
+    played = Rankings.of(*counted)[0]
     wins, draws = played.pair_counts(versions)
     group = _by_size(connected_components(wins + draws, directed=False)[1])
     chain = connected_components(wins + draws, connection="strong")[1]
     unchained = (wins > 0) & (chain[:, None] != chain)
     padded = np.isin(group, group[unchained.any(axis=1)])
-    fitted = (
-        Rankings.join([played, _padding(unchained | unchained.T, seating.shape[1])])
-        if padded.any()
-        else played
-    )
+    padding = _padding(unchained | unchained.T, seating.shape[1])
+    fitted = Rankings.join([played, padding]) if padded.any() else played
     centre = (group[:, None] == group) / np.bincount(group)[group]
     strengths, information = _fit(fitted, centre)
     model = np.linalg.inv(information + centre) - centre
@@ -84,6 +86,8 @@ def rate(
 
     pulls = _pulls(lucks, information, wins + wins.T + draws)
     elo = ELO * strengths - model @ pulls.sum(axis=1)
+    if for_seats := even_seats and allowance(*counted, padding, centre):
+        elo += ELO * for_seats.shifts
     reference = np.zeros((versions, versions))
     for shared in {group[index] for index in anchors or {}}:
         fixed = {index: value for index, value in (anchors or {}).items() if group[index] == shared}
@@ -101,8 +105,13 @@ def rate(
     if lucks:  # a stop's luck is only known on average, and varies by about its own size
         spread = (pulls / ELO) ** 2
         variance += (leverage @ (np.diag(spread.sum(axis=1)) - spread) * leverage).sum(axis=1)
+    if for_seats:
+        variance += ((contrast @ for_seats.doubts) ** 2).sum(axis=1)
     half = stdtrit(np.maximum(seeds_behind - 1, 2), 0.975) * ELO * np.sqrt(np.maximum(variance, 0))
-    return Ratings(elo, elo - half, elo + half, games, seeds, group, padded, ELO**2 * model, wins, draws)
+    advantages = for_seats.advantages if for_seats else []
+    return Ratings(
+        elo, elo - half, elo + half, games, seeds, group, padded, ELO**2 * model, wins, draws, advantages
+    )
 
 
 def _pulls(lucks: Sequence[Luck], information: np.ndarray, meetings: np.ndarray) -> np.ndarray:

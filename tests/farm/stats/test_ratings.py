@@ -92,8 +92,8 @@ def test_a_tie_is_the_average_over_the_orders_that_it_allows(ranks, seed):
         for order in itertools.permutations(range(seats))
         if [ranks[seat] for seat in order] == sorted(ranks)
     ]
-    tied = Rankings.gather(np.arange(seats)[None], np.array([ranks])).derivatives(strengths)
-    untied = Rankings.gather(np.array(orders), np.tile(np.arange(seats), (len(orders), 1))).derivatives(
+    tied = Rankings.of(np.arange(seats)[None], np.array([ranks]))[0].derivatives(strengths)
+    untied = Rankings.of(np.array(orders), np.tile(np.arange(seats), (len(orders), 1)))[0].derivatives(
         strengths
     )
     for found, summed in zip(tied, untied, strict=True):
