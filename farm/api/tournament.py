@@ -6,11 +6,15 @@ from dataclasses import replace
 from typing import Unpack
 
 from db import outcomes
-from farm.catalogue.catalogue import Spec
+from farm.api.lookup import chosen_seeds, stored_name
+from farm.catalogue.catalogue import Committed, Spec
 from farm.catalogue.store import Registry
-from farm.errors import InputError
+from farm.errors import InputError, argument
+from farm.experiments.chosen_seeds import Chosen
 from farm.experiments.tournament import Tournament
+from farm.model.versions import Version
 from farm.ratings.breakdown import break_down
+from farm.ratings.commits import CommitStep
 from farm.ratings.faults import unseen_faults
 from farm.ratings.luck import stored_lucks
 from farm.ratings.standings import Standings, pool_standings
@@ -20,6 +24,7 @@ from farm.runner.workspace import Workspace
 from sim.constants import Value
 
 MOST_VERSIONS = 2000
+MOST_ON_CHOSEN_SEEDS = 50_000_000  # games
 
 
 def tournament(
@@ -29,14 +34,23 @@ def tournament(
     games: int | None = None,
     gauntlet: Spec | None = None,
     anchors: Mapping[str, float] | None = None,
+    seeds: Chosen | None = None,
     **settings: Unpack[Settings],
 ) -> Standings:
     """A round robin, by default among the game's declared bots, or failing those its named versions.
 
     A version for each seat, with some repeated, is one table: `"new", "old", "old", "old"`.
+    `seeds` are the maps to play, or a file of them.
     """
     setup = Setup(farm, game, settings)
+    chosen = chosen_seeds(setup, seeds, games)
     catalogue, games = setup.catalogue, setup.games(games, setup.usual_games)
+    ranges = [catalogue.commits(spec) for spec in versions]
+    steps = [step for of_range in ranges for step in of_range]
+    expanded: list[Spec] = []
+    for spec, of_range in zip(versions, ranges, strict=True):
+        expanded += [step.version for step in of_range] or [spec]
+    versions = tuple(expanded)
     if len(versions) > MOST_VERSIONS:
         raise InputError(f"a tournament takes at most {MOST_VERSIONS} versions")
     specs = [*([gauntlet] if gauntlet else []), *(versions or catalogue.declared_bots or catalogue.active())]
@@ -48,30 +62,57 @@ def tournament(
             f"a tournament needs two different versions; name them, or add some with `farm add {game}`"
         )
     table = []
-    if versions and not gauntlet and len(entrants) < len(given) and len(given) in setup.game.seats:
+    if versions and not (gauntlet or steps) and len(entrants) < len(given) and len(given) in setup.game.seats:
         table = [entrants.index(first[version.hash]) for version in given]
     elif versions:
         for spec, version in zip(versions, given[-len(versions) :], strict=True):
             if version not in entrants and not (gauntlet and version.hash == given[0].hash):
+                typed = version.name if isinstance(spec, Version) else spec
                 farm.progress.say(
-                    f"{spec} has the same content as {first[version.hash].name}, so they play as one."
+                    f"{typed} has the same content as {first[version.hash].name}, so they play as one."
                 )
     named = {}
     for name, elo in _checked(dict(anchors or {})).items():
-        [anchor] = catalogue.resolve([name], playable=False)
+        [anchor] = catalogue.resolve([name], playable=False, keep=False)
         if anchor.hash not in first:
             raise InputError(f"{name} cannot be an anchor, since it is not in the tournament")
         named[first[anchor.hash].name] = elo
-    return setup.run(
-        Tournament(
-            pool=setup.pool,
-            games=games,
-            versions=entrants,
-            gauntlet=bool(gauntlet),
-            table=table,
-            anchors=named,
-        )
+    experiment = Tournament(
+        pool=setup.pool,
+        games=games,
+        versions=entrants,
+        gauntlet=bool(gauntlet),
+        table=table,
+        anchors=named,
+        seeds=chosen,
+        commits=[_step(step, first[step.version.hash].name) for step in _with_start(steps, given)],
     )
+    if chosen and experiment.games > MOST_ON_CHOSEN_SEEDS:
+        raise InputError(
+            f"every line-up on each of these {argument('seeds')} makes {experiment.games:,} games; take fewer"
+        )
+    return setup.run(experiment)
+
+
+def _with_start(steps: list[Committed], versions: Sequence[Version]) -> list[Committed]:
+    """A range leaves out the commit that it starts from. Its nearest ancestor among the versions comes first."""
+    if not steps:
+        return []
+    places = {
+        one.place.commit.id: (one, one.place) for one in versions if one.place and not one.place.edited_on
+    }
+    repositories = {place.repository for _, place in places.values()}
+    earlier = [id_ for one in repositories for id_ in one.parents(steps[0].commit.parents) if id_ in places]
+    if not earlier:
+        return steps
+    version, place = places[earlier[-1]]
+    linked = [step._replace(before=step.before or place.commit.id) for step in steps]
+    return [Committed(version, place.commit, None), *linked]
+
+
+def _step(step: Committed, name: str) -> CommitStep:
+    commit = step.commit
+    return CommitStep(name, commit.id, commit.short, step.before, commit.author, commit.date, commit.subject)
 
 
 def ratings(
@@ -88,10 +129,11 @@ def ratings(
 ) -> Standings:
     """Elo over all the stored matches of one pool, or over those whose facts are as `where` says."""
     pool_id, notes = farm.find_pool(game, preset, options, rules)
+    named = {stored_name(farm, game, name): elo for name, elo in (anchors or {}).items()}
+    of = of and stored_name(farm, game, of)
     with farm.database_to_read.read() as connection:
         registry = Registry(connection, game)
         played = outcomes.read(connection, pool_id) if pool_id else outcomes.Outcomes.empty()
-        named = {registry.name(registry.find(name)): elo for name, elo in (anchors or {}).items()}
         lucks = stored_lucks(connection, pool_id)
         unseen = unseen_faults(connection, pool_id)
         standings = (

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 Anchors = Annotated[
     list[str] | None, Option("--anchor", metavar="VERSION=ELO", help="Fix a version's rating.")
 ]
+Seeds = Annotated[
+    str | None,
+    Option("--seeds", metavar="N,N...|FILE", help="Play these maps, each once; they are not rated."),
+]
 
 
 def read_anchors(texts: list[str] | None) -> dict[str, float]:
@@ -41,11 +45,18 @@ def tournament(
         str | None, Option(metavar="VERSION", help="Play only this version against the others.")
     ] = None,
     anchor: Anchors = None,
+    seeds: Seeds = None,
     **settings: Any,
 ) -> "Result":
     """Play a round robin; print Elo and head-to-head."""
     return farm.tournament(
-        game, *versions or [], games=games, gauntlet=gauntlet, anchors=read_anchors(anchor), **settings
+        game,
+        *versions or [],
+        games=games,
+        gauntlet=gauntlet,
+        anchors=read_anchors(anchor),
+        seeds=seeds,
+        **settings,
     )
 
 

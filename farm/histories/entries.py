@@ -84,7 +84,7 @@ class EntryReader:
             raise BadLine(*doubt)
 
     def _chunk(self, entries: list[Entry]) -> MatchChunk:
-        columns = Entry(*zip(*entries, strict=True))
+        columns: Any = Entry(*zip(*entries, strict=True))
         lines, sizes = np.array(columns.line), np.array(list(map(len, columns.players)))
         _refuse(lines, (sizes < 2) | (sizes > MAX_SEATS), f"a match needs 2 to {MAX_SEATS} players")
         chunk = MatchChunk.blank(len(entries), sizes.max())

@@ -57,13 +57,15 @@ def facts_texts(facts: Any, line: int) -> tuple[str, str | None]:
     """The facts as they were written, and as they are stored: with numbers for the texts that are numbers."""
     if facts is not None and not isinstance(facts, dict):
         raise BadLine(line, "the facts must be a JSON object")
-    text = to_json(facts, inf_nan_mode="null").decode() if facts else None
-    if text and NUMBER_AS_TEXT.search(text):
+    if not facts:
+        return "None", None
+    text = to_json(facts, inf_nan_mode="null").decode()
+    if NUMBER_AS_TEXT.search(text):
         read = {
             name: list(map(typed, one)) if type(one) is list else typed(one) for name, one in facts.items()
         }
         return text, to_json(read).decode()
-    return str(text), text
+    return text, text
 
 
 def _is_torn(line: str, error: Exception) -> bool:

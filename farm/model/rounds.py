@@ -147,8 +147,14 @@ class Played:
 class Dealer:
     """Turns line-ups into rounds: gives each its seed, its number of seats and its seatings."""
 
-    def __init__(self, pool: Pool, run_seed: int, table: Sequence[int] = ()) -> None:
-        """`table` gives the role in each seat, where the roles are not to share the seats equally."""
+    def __init__(
+        self, pool: Pool, run_seed: int, table: Sequence[int] = (), chosen: Sequence[int] = ()
+    ) -> None:
+        """`table` gives the role in each seat, where the roles are not to share the seats equally.
+
+        `chosen` seeds are dealt in place of the run's own. They are no fair sample, so they count as a selection.
+        """
+        self._chosen = np.array(chosen, np.int64)
         self.pool, self._table = pool, tuple(table)
         self._seeds = Seeds(run_seed, *pool.game.seeds)
 
@@ -167,7 +173,10 @@ class Dealer:
         `line_ups` has a row for each round, or is one row for all. With fewer roles than seats, they share
         the seats equally; with more, the first ones play.
         """
-        seeds = self._seeds.at(purpose, indices)
+        if len(self._chosen):
+            purpose, seeds = Purpose.SELECTION, self._chosen[indices]
+        else:
+            seeds = self._seeds.at(purpose, indices)
         line_ups = np.broadcast_to(line_ups, (len(seeds), np.shape(line_ups)[-1]))
         patterns = self._patterns(line_ups.shape[1])
         chosen = (scramble(seeds) % np.uint64(len(patterns))).astype(np.int64)

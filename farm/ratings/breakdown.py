@@ -99,6 +99,9 @@ def break_down(
         seat = (played.version_ids == version_id).argmax(axis=1)
         chosen.insert(0, f"{of} plays")
     notes, slices = [], []
+    even_seats = all(
+        one.fact != facts.SEAT for one in conditions
+    )  # a rating in one seat includes its advantage
     if len(played):
         columns = facts.read_columns(connection, played, {*split, *(one.fact for one in conditions)}, seat)
         kept = np.ones(len(played), bool)
@@ -106,7 +109,7 @@ def break_down(
             kept &= condition.holds(columns[condition.fact])
         played = played[kept]
         slices = [
-            _slice(fact, label, played[within], registry, anchors, lucks)
+            _slice(fact, label, played[within], registry, anchors, lucks, even_seats and fact != facts.SEAT)
             for fact in dict.fromkeys(split)
             for label, within in facts.slices(columns[fact][kept])
         ]
@@ -115,7 +118,7 @@ def break_down(
     averages = facts.means(connection, played) if means else {}
     if means and len(played) and not averages:
         notes.append("These games have no numeric facts of each seat to average.")
-    whole = pool_standings(played, registry.name, anchors, lucks)
+    whole = pool_standings(played, registry.name, anchors, lucks, even_seats)
     named = {
         fact: {registry.name(id_): mean for id_, mean in of_ids.items()} for fact, of_ids in averages.items()
     }
@@ -130,12 +133,13 @@ def _slice(
     registry: Registry,
     anchors: Mapping[str, float],
     lucks: Sequence[Luck],
+    even_seats: bool,
 ) -> Slice:
     present = (
         {registry.name(id_) for id_ in np.unique(played.version_ids).tolist() if id_ > 0} if anchors else ()
     )
     found = pool_standings(
-        played, registry.name, {name: anchors[name] for name in anchors if name in present}, lucks
+        played, registry.name, {name: anchors[name] for name in anchors if name in present}, lucks, even_seats
     )
     totals = {one.version: np.zeros(2) for one in found.ratings}
     for pair in found.head_to_head:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from farm.model.seeds import scramble
 from farm.output.conclusion import Conclusion
 from farm.output.elo import spell_rating, spell_rating_interval
 from farm.output.result import Block, TextTable
+from farm.ratings.commits import CommitRating, commit_table
 from farm.stats.copies import find_copies
 from farm.stats.rankings import row_keys
 from farm.stats.ratings import Luck, rate
+from farm.stats.seats import Advantage
 from farm.stats.tallies import place_shares, seat_scores
 
 WIDEST_GRID = 8  # versions; with more, head-to-head is a list
@@ -59,6 +62,8 @@ class Standings(Conclusion):
     ratings: list[Rating] = field(default_factory=list)  # best first
     head_to_head: list[Pairing] = field(default_factory=list)  # each pair once, the better rated first
     seats: list[SeatScore] = field(default_factory=list)
+    advantages: list[Advantage] = field(default_factory=list)  # of the seats, if they were not shared evenly
+    commits: list[CommitRating] = field(default_factory=list)  # of a tournament over PATH@A..B, oldest first
 
     def headline(self) -> str:
         return ", ".join(f"{one.version} {spell_rating(one.elo)}" for one in self.ratings[:3]) + ", ..." * (
@@ -77,8 +82,9 @@ class Standings(Conclusion):
         )
         return [
             self._table(self.ratings),
-            self._head_to_head(),
+            commit_table(self.commits) if self.commits else self._head_to_head(),
             f"Score by seat, where 50% is no advantage: {seats}" if seats else "",
+            self._advantages(),
         ]
 
     def records(self) -> Sequence[Any]:
@@ -105,6 +111,17 @@ class Standings(Conclusion):
             "", ["Version", "Elo", "95% interval", "Games", "Faults", *places, *["Group"] * grouped], rows
         )
 
+    def _advantages(self) -> str:
+        lines = []
+        for size, of_table in groupby(self.advantages, lambda one: one.seats):
+            worths = ", ".join(
+                f"seat {one.seat} {spell_rating(one.elo)} ({spell_rating_interval(one.low, one.high)})"
+                for one in list(of_table)[: 1 if size == 2 else None]
+            )
+            lines.append(f"Advantage in Elo with {size} seats: {worths}")
+        said = "The versions did not share the seats evenly, so the ratings allow for that."
+        return "\n".join([said, *lines]) if lines else ""
+
     def _head_to_head(self) -> TextTable:
         names = [one.version for one in self.ratings]
         if len(names) <= WIDEST_GRID and max(map(len, names)) * len(names) <= 160:
@@ -126,6 +143,7 @@ def pool_standings(
     name_of: Callable[[int], str],
     anchors: Mapping[str, float],
     lucks: Sequence[Luck] = (),
+    even_seats: bool = True,
 ) -> Standings:
     """Standings from stored matches. A repeatable match that went the same way again on its seed counts once."""
     stored, notes = len(outcomes), []
@@ -154,7 +172,15 @@ def pool_standings(
         if luck.version in index_of and luck.opponent in index_of
     ]
     found = standings(
-        names, seating, outcomes.ranks, outcomes.clusters, outcomes.digests, faults, anchors, lucks
+        names,
+        seating,
+        outcomes.ranks,
+        outcomes.clusters,
+        outcomes.digests,
+        faults,
+        anchors,
+        lucks,
+        even_seats,
     )
     return replace(found, games=len(outcomes), notes=found.notes + notes)
 
@@ -168,21 +194,27 @@ def standings(
     faults: np.ndarray,
     anchors: Mapping[str, float],
     lucks: Sequence[Luck] = (),
+    even_seats: bool = False,
 ) -> Standings:
+    """`even_seats` allows for seats that were not shared evenly, as those of whole rounds always are."""
     if not len(seating):
         return Standings()
     copies, notes = find_copies(seating, ranks, digests), []
     counted: tuple[np.ndarray, np.ndarray, np.ndarray] = (
         (seating[~copies], ranks[~copies], clusters[~copies]) if copies.any() else (seating, ranks, clusters)
     )
-    rated = rate(*counted, len(names), {names.index(name): elo for name, elo in anchors.items()}, lucks)
+    # Leaving out copies can make even seats uneven, though it favours nobody.
+    as_played = rate(seating, ranks, clusters, len(names), even_seats=even_seats) if copies.any() else None
+    even_seats = bool(as_played.advantages) if as_played else even_seats
+    rated = rate(
+        *counted, len(names), {names.index(name): elo for name, elo in anchors.items()}, lucks, even_seats
+    )
     games, wins, draws = rated.games, rated.wins, rated.draws
-    if copies.any():
+    if as_played:
         notes.append(
             f"{copies.sum():,} games were copies of others on other seeds, move for move, and count once in the "
             "ratings: the game has few maps, or ignores its seed."
         )
-        as_played = rate(seating, ranks, clusters, len(names))
         games, wins, draws = as_played.games, as_played.wins, as_played.draws
     met = wins + wins.T + draws > 0
     order = [index for index in np.lexsort((-rated.elo, rated.group)).tolist() if met[index].any()]
@@ -210,7 +242,9 @@ def standings(
         bool(rated.padded.any()),
         [name for name, has in zip(names, met.any(axis=1), strict=True) if not has],
     )
-    return Standings(ratings=ratings, head_to_head=head_to_head, seats=seats, notes=notes)
+    return Standings(
+        ratings=ratings, head_to_head=head_to_head, seats=seats, advantages=rated.advantages, notes=notes
+    )
 
 
 def _caveats(ratings: list[Rating], padded: bool, unrated: list[str]) -> list[str]:

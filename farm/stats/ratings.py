@@ -58,7 +58,7 @@ def rate(
     versions: int,
     anchors: Mapping[int, float] | None = None,
     lucks: Sequence[Luck] = (),
-    even_seats: bool = True,
+    even_seats: bool = False,
 ) -> Ratings:
     """Rates versions `0..versions` on at least one match.
 

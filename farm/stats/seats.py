@@ -85,7 +85,10 @@ def allowance(
     met = _meetings(seating, ranks, counts, sizes, seats)
     no_seat = np.zeros(len(padding.counts), int)
     by_version = vstack(
-        [_signs(met.one, met.other, versions), _signs(*padding.versions.T[:2], versions)]
+        [
+            _signs(met.one, met.other, versions),
+            _signs(padding.versions[:, 0], padding.versions[:, 1], versions),
+        ]
     ).tocsr()
     by_seat = _signs(np.append(met.seat, no_seat), np.append(met.later_seat, no_seat), sum(tables))
     weights, scores = np.append(met.weights, padding.counts), np.append(met.scores, np.ones(len(no_seat)))
@@ -96,7 +99,7 @@ def allowance(
     both, information = _fit(hstack([by_version, by_seat]).tocsr(), weights, scores, penalty, start)
     strengths, worths = both[:versions], both[versions:]
 
-    even = scores.copy()
+    even = expit(by_version @ strengths)
     for table in seats.values():
         rows = np.flatnonzero(np.isin(met.seat, table))
         gaps = strengths[met.one[rows]] - strengths[met.other[rows]]

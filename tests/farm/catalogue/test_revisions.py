@@ -157,3 +157,19 @@ def test_a_range_is_the_commits_that_changed_the_bot_and_can_be_played(farm):
         git("rev-parse", "HEAD"): two,
     }
     assert len(farm.catalogue("race").commits(f"bot.py@..{one}")) == 2
+
+
+def test_a_tournament_over_a_range_shows_where_elo_came_and_went(farm):
+    pace(1, "Faster", author="Bea")
+    git("revert", "--no-edit", "HEAD")
+    pace(2)
+    found = farm.tournament(
+        "race", "bot.py@start..HEAD", "bot.py@start", "even", games=600, seed=1, workers=0
+    )
+    assert [one.subject for one in found.commits] == ["Pace 0", "Faster", 'Revert "Faster"', "Pace 2"]
+    start, faster, undone, fastest = found.commits
+    assert (start.change, faster.author, undone.version) == (None, "Bea", start.version)
+    assert undone.change_high < 0 < faster.change_low < faster.change < fastest.change
+    assert (farm.run(1).conclusion, len(found.ratings)) == (found, 4)
+    assert str(found).index("Faster") < str(found).index("Revert") < str(found).index("Pace 2")
+    assert farm.ratings("race", {"bot.py@start": 0}).ratings[-1].elo <= 0

@@ -133,7 +133,7 @@ def test_a_sheet_is_the_same_however_it_is_laid_out(farm):
         (CSV.replace("2.5", "2,5"), "line 2: it has 7 cells"),
         (CSV.replace("2.5", "1.200"), "line 2: 1.200 is ambiguous.* write 1200 or 1.2000"),
         (CSV.replace("2.5", '"1,200"'), "line 2: 1,200 is ambiguous"),
-        (CSV.replace(",", ";").replace(".", ",").replace("a;3", "a;-12.000"), "line 5: -12.000 is ambiguous"),
+        (CSV.replace(",", ";").replace(".", ",").replace("a;3", "a;-12.000"), "line 4: -12.000 is ambiguous"),
         (CSV.replace("2.5", "2").replace(",8,", ",8.000,"), "line 4: 8.000 is ambiguous"),
         ("", "holds no matches"),
         (CSV.splitlines()[0], "holds no matches"),

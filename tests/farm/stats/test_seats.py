@@ -16,8 +16,8 @@ def play(rng, seating, worths):
     return (-(strengths + rng.gumbel(size=seating.shape))).argsort(axis=1).argsort(axis=1)
 
 
-def rated(seating, ranks, **how):
-    return rate(seating, ranks, np.arange(len(seating)), seating.max() + 1, **how)
+def rated(seating, ranks, even_seats=True, **how):
+    return rate(seating, ranks, np.arange(len(seating)), seating.max() + 1, even_seats=even_seats, **how)
 
 
 def test_one_who_only_ever_had_the_first_seat_is_not_flattered():
