@@ -57,7 +57,7 @@ def test_means_are_of_each_versions_own_seat(league):
 
 def test_mistakes_are_explained(league):
     mends = {"sise>1": "did you mean 'size'", "size": "write a fact", "size>big": "is a number"}
-    for text, mend in (mends | {"map>a": "is text", "gold>1": "--of VERSION"}).items():
+    for text, mend in (mends | {"map>a": "is text", "gold>1": "`of` VERSION"}).items():
         with pytest.raises(InputError, match=mend):
             league.ratings("g", where=text)
 
