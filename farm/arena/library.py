@@ -9,7 +9,7 @@ from farm.arena.plain_bots import Bot, PythonBot
 from farm.arena.submissions import SubmissionBot
 from farm.libraries.base import Environment
 from farm.model.frozen import Code
-from farm.programs.submission import Submission
+from farm.programs.submission import KaggleSubmission
 from sim.constants import Value
 from sim.contract import GAME_DEFAULTS
 
@@ -30,7 +30,7 @@ class LibraryRules:
 
 class LibraryArena(PlainArena):
     def python_bot(self, code: Code) -> Bot:
-        if isinstance(code, Submission):
+        if isinstance(code, KaggleSubmission):
             with lent():
                 return SubmissionBot(code)
         return PythonBot(code, frozenset({"random"}))  # a view draws from it, to seed what it hands out

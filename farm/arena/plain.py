@@ -44,11 +44,12 @@ class OwnRules:
 
 
 class PlainArena:
+    bots_seed: int | None = None  # in place of each match's, to see what the seed does to the game
+
     def __init__(self, game: Game, rules: Rules, terms: Terms, beacon: np.ndarray | None = None) -> None:
         self.game, self.rules, self.terms = game, rules, terms
         self.beacon = np.zeros(1, BEACON) if beacon is None else beacon
         self.bots: dict[str, Bot] = {}
-        self.bots_seed: int | None = None  # in place of each match's, to see what the seed does to the game
 
     def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
         for code, constants in entrants:

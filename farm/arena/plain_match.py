@@ -177,7 +177,10 @@ class PlainMatch:
         scores = [self._score(seat, is_cut_short) for seat in seats]
         sound = [scores[seat] for seat in seats if seat not in self.faults]
         # Reading the CPU clock costs as much as a fast turn, so a seat has its share of the match's by wall time.
-        busy = (process_time() - self.started[1]) / (perf_counter() - self.started[0])
+        waited = sum(
+            self.seconds[seat] for seat, seated in self.seated.items() if seated.leave
+        )  # for programs
+        busy = min(1.0, (process_time() - self.started[1]) / (perf_counter() - self.started[0] - waited))
         results.seats[row, : len(seats)] = [
             (
                 scores[seat],

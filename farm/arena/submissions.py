@@ -16,7 +16,7 @@ from farm.code.loader import Loader
 from farm.code.reuse import libraries_of
 from farm.errors import InputError
 from farm.model.frozen import Code, digest
-from farm.programs.submission import Submission
+from farm.programs.submission import KaggleSubmission
 from sim.constants import Value
 from sim.results import Fault, Status
 
@@ -35,7 +35,7 @@ class _Variant(Code):
         return self.folder
 
 
-def loader_of(code: Submission, constants: Mapping[str, Value], folder: Path) -> Loader:
+def loader_of(code: KaggleSubmission, constants: Mapping[str, Value], folder: Path) -> Loader:
     here = os.fsencode(folder)
     sources = {name: text.replace(ON_KAGGLE, here) for name, text in code.sources_with(constants).items()}
     return Loader(_Variant(code.entry, sources, folder=folder))
@@ -49,7 +49,7 @@ def agent_of(module: ModuleType) -> Callable:
 
 
 class SubmissionBot:
-    def __init__(self, code: Submission) -> None:
+    def __init__(self, code: KaggleSubmission) -> None:
         self._code, self._folder = code, code.unpack()
         self._libraries = libraries_of(code)
         self._variants: dict[str, Parties] = {}

@@ -14,6 +14,7 @@ import numpy as np
 
 from farm.arena.supervisor import Supervisor
 from farm.check.opening import open_for_seeds
+from farm.games.library import LibraryGame
 from farm.model.batch import Batch, Terms
 from farm.model.games import Pool
 from farm.model.rounds import EMPTY, Dealer, Played, Rounds
@@ -199,7 +200,7 @@ class Examination:
     def _seeds(self) -> Finding:
         game = self.pool.game
         if not game.paired:
-            detail = "the seed does not reach the referee, so no match is paired"
+            detail = f"the seed does not reach the {'referee' if game.has_referee else 'game'}, so no match is paired"
             return Finding("Seeds", Outcome.FOUND, detail, game.seed_advice())
         by_seating: dict[tuple, list[tuple]] = {}
         for piece in self._sound():
@@ -216,7 +217,7 @@ class Examination:
             return Finding(
                 "Seeds", Outcome.FOUND, "every seed gives the same match, so more games tell nothing new"
             )
-        if not game.has_referee and not self._seed_reaches_game():
+        if not (game.has_referee or isinstance(game, LibraryGame) or self._seed_reaches_game()):
             return Finding(
                 "Seeds", Outcome.FOUND, "the game ignores the seed: only the bots' own chance varies a match"
             )
@@ -240,6 +241,7 @@ class Examination:
         errors = np.sqrt(np.nansum((leads - means) ** 2, axis=0) + 0.5) / counts
         seat = int((means if len(means) == 2 else abs(means) / errors).argmax())
         is_biased = ((abs(means) > SEAT_SIGMAS * errors) & (abs(means) > SMALLEST_BIAS)).any()
+        is_biased &= not isinstance(self.pool.game, LibraryGame)  # there it is no mistake of the user's
         detail = f"in self-play seat {seat} scores {0.5 + means[seat]:.1%} ± {1.96 * errors[seat]:.1%}"
         advice = (
             "The rules, or the bots, favour a seat. Ratings stay fair, since each seed is played in every "

@@ -2,12 +2,12 @@
 
 import zlib
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
+from farm.arena.plain import OwnRules, PlainArena
 from farm.arena.simulator import SimulatorArena
-from farm.games.plain import PlainGame
 from farm.games.simulated import SimulatedGame
 from farm.model.batch import Arena, Terms
 from farm.model.games import Game
@@ -26,9 +26,24 @@ def open_for_seeds(game: Game, terms: Terms, beacon: np.ndarray) -> Arena:
     """An arena whose digests differ from seed to seed only if the game itself uses the seed."""
     if isinstance(game, SimulatedGame):
         return OpeningArena(game, game.simulator, terms, beacon)
-    arena = cast(PlainGame, game).open_arena(terms, beacon)
-    arena.bots_seed = 0
-    return arena
+    return SameBotsArena(game, OwnRules(game), terms, beacon)
+
+
+class SameBotsArena(PlainArena):
+    """Gives the bots the same chance in every match, and stops once two matches have differed."""
+
+    bots_seed = 0
+
+    def play(
+        self, options: Any, entrants: Any, seeds: np.ndarray, seating: np.ndarray, results: Results
+    ) -> None:
+        for match in range(len(seeds)):
+            one = slice(match, match + 1)
+            played = Results.empty(*seating[one].shape)
+            super().play(options, entrants, seeds[one], seating[one], played)
+            results.digests[match] = played.digests[0]
+            if results.digests[match] != results.digests[0]:
+                return
 
 
 class OpeningArena(SimulatorArena):

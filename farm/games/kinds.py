@@ -14,7 +14,7 @@ from farm.model.frozen import NAME_ONLY, Code
 from farm.model.games import Game
 from farm.programs.program import Program
 from farm.programs.protocols import RefereeFiles
-from farm.programs.submission import Submission
+from farm.programs.submission import KaggleSubmission
 
 
 def load_game(name: str, config: Config) -> Game:
@@ -48,7 +48,7 @@ def stored_code(files: Code, recipe: Mapping[str, Any] | None) -> Code:
     if recipe == NAME_ONLY.recipe:
         return NAME_ONLY
     if "submission" in recipe:
-        return Submission.of(files, recipe)
+        return KaggleSubmission.of(files, recipe)
     if "build" in recipe:
         return Program.of(files, recipe)
     return RefereeFiles(files.entry, files.files, files.executable, run=recipe["run"])

@@ -18,7 +18,7 @@ from farm.model.config import FILE, Config
 from farm.model.frozen import Code, digest
 from farm.model.games import Say, Source
 from farm.model.versions import Version
-from farm.programs.submission import Submission
+from farm.programs.submission import KaggleSubmission
 from farm.system import fresh_process
 
 if TYPE_CHECKING:
@@ -89,10 +89,10 @@ class LibraryGame(PlainGame):
         return [super().blank_bot(), *self.bots.values()][-1]
 
     def freeze_bot(self, path: Path, config: Config) -> Code:
-        return Submission.freeze(path) if self.takes_folders else super().freeze_bot(path, config)
+        return KaggleSubmission.freeze(path) if self.takes_folders else super().freeze_bot(path, config)
 
     def unit_of(self, bot: Source) -> Unit:
-        if isinstance(bot.code, Submission):
+        if isinstance(bot.code, KaggleSubmission):
             return _SubmissionUnit(bot=bot.code, folder=bot.folder or "")
         return super().unit_of(bot)
 

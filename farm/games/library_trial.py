@@ -8,7 +8,7 @@ from farm.code.cache import Built, Unit
 from farm.errors import InputError
 from farm.libraries.base import LIBRARIES, split_name
 from farm.model.games import defaults
-from farm.programs.submission import Submission
+from farm.programs.submission import KaggleSubmission
 from sim.contract import MAX_SEATS
 
 NETWORK_EVENTS = ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
@@ -59,7 +59,7 @@ def prepare_submission(unit: Unit) -> tuple[Built, None]:
     from farm.arena.submissions import agent_of, loader_of
     from farm.code.builder import other_files
 
-    assert isinstance(unit.bot, Submission)
+    assert isinstance(unit.bot, KaggleSubmission)
     LIBRARIES["kaggle"].kind()
     modules = set(sys.modules)
     agent_of(loader_of(unit.bot, {}, unit.bot.unpack()).fresh())

@@ -1,6 +1,7 @@
 """Kaggle's environments. Time limits and statuses are those of its `Environment.run`."""
 
 import copy
+import html
 import importlib
 import os
 import random
@@ -262,6 +263,7 @@ class KaggleMatch(LibraryMatch):
         return str(self.env.render(mode="ansi"))
 
     def viewer(self, names: list[str]) -> str:
+        names = list(map(html.escape, names))  # they go into a script as they are
         self.env.info |= {"TeamNames": names, "Agents": [{"Name": name} for name in names]}
         return self.env.render(
             mode="html", agents=[{"index": at, "name": name} for at, name in enumerate(names)]

@@ -20,7 +20,7 @@ MAIN, ARCHIVE = "main.py", "submission.tar.gz"
 
 
 @dataclass(frozen=True, eq=False)
-class Submission(Code):
+class KaggleSubmission(Code):
     @classmethod
     def freeze(cls, path: Path) -> Self:
         if path.is_dir():

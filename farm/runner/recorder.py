@@ -141,7 +141,9 @@ class Recorder:
             pool_id=ids[rounds.pool.hash],
             purpose=rounds.purpose.value,
             paired=game.paired,
-            repeatable=in_process[rounds.line_ups].all(axis=1) & (played.by_round(by_the_clock) == 0),
+            repeatable=in_process[rounds.line_ups].all(axis=1)
+            & (played.by_round(by_the_clock) == 0)
+            & game.paired,
             seeds=rounds.seeds.tolist(),
             starts=rounds.starts,
             version_ids=version_ids[rounds.seating],

@@ -10,7 +10,7 @@ import pytest
 from farm.errors import InputError
 from farm.libraries.base import STARTERS
 from farm.libraries.kaggle import KaggleEnvironment, kaggle
-from farm.programs.submission import Submission
+from farm.programs.submission import KaggleSubmission
 from sim.results import Status
 
 # In Kaggle's own loop the agents draw from the environment's generator, so these bring their own.
@@ -107,7 +107,7 @@ def test_a_folder_plays_with_fresh_globals_and_marked_constants(table, folder):
 
 
 def test_an_export_has_the_constants_in_an_archive_with_main_at_its_top(folder):
-    Submission.freeze(folder).with_constants({"SHIFT": 0}, {"SHIFT": 2}).write(Path("out"))
+    KaggleSubmission.freeze(folder).with_constants({"SHIFT": 0}, {"SHIFT": 2}).write(Path("out"))
     with tarfile.open("out/submission.tar.gz") as archive:
         assert archive.getnames() == ["column.txt", "helper.py", "main.py"]
         assert archive.extractfile("helper.py").read().startswith(b"SHIFT = 2  # farm")
