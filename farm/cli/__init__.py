@@ -62,7 +62,16 @@ def run(words: list[str]) -> int:
     return FarmError.exit_code
 
 
+def plays_here(words: list[str]) -> bool:
+    """Whether matches may be played in this process, or in a fork of it, rather than by workers."""
+    return words[:1] in (["play"], ["check"], ["replay"]) or "--workers 0" in " ".join(words).replace(
+        "=", " "
+    )
+
+
 def main() -> NoReturn:
+    if plays_here(sys.argv[1:]) and os.environ.get("PYTHONHASHSEED") != "0":  # as in the workers
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONHASHSEED": "0"})
     for threads in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # the cores are the workers'
         os.environ.setdefault(threads, "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, as after Ctrl-C

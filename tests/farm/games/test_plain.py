@@ -229,3 +229,11 @@ def test_a_replay_shows_the_fault_and_is_not_changed_by_a_drawing(dice, farm):
     assert not replay.differences
     assert "faulted at turn 1 (exception)" in replay.result
     assert "explain failed at turn 0" in replay.notes[0] and "AssertionError" in replay.notes[0]
+
+
+def test_a_set_of_strings_has_one_order_in_the_command_and_in_the_replay(dice, real):
+    Path("taker.py").write_text(
+        Path("taker.py").read_text().replace("TAKE, []", "TAKE, list(set('abcdefghij'))")
+    )
+    assert real("play", "dice", "taker.py", PYTHONHASHSEED="7").code == 0
+    assert "It played out as stored" in real("replay", 1).out
