@@ -1,15 +1,15 @@
 """All that we ask of numba beyond its documented interface. No other module uses numba's private names.
 
-That is `jit`, and machine code that another process can load. numba's own disk cache watches only the file of
-the function that it caches, and so goes stale. Here the caller keeps the bytes, under a key that covers every
-source involved.
+That is `jit`, the types in a function, and machine code that another process can load. numba's own disk cache
+watches only the file of the function that it caches, and so goes stale. Here the caller keeps the bytes, under a
+key that covers every source involved.
 """
 
 import ctypes
 import itertools
 import pickle
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -25,6 +25,7 @@ from numba.core import serialize
 from numba.core.bytecode import FunctionIdentity
 from numba.core.callconv import CPUCallConv
 from numba.core.ccallback import CFunc
+from numba.core.compiler import Compiler, DefaultPassBuilder, Flags
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.environment import Environment
 from numba.core.imputils import RefType as RefType
@@ -33,6 +34,9 @@ from numba.core.ir import Loc as Loc
 from numba.core.lowering import Lower
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
+from numba.core.targetconfig import ConfigStack
+from numba.core.typed_passes import type_inference_stage
+from numba.core.untyped_passes import ExtractByteCode
 from numba.cpython.randomimpl import get_state_ptr
 
 SIGNATURE = types.int64(types.int64, types.int64, types.int64, types.int64)
@@ -112,6 +116,27 @@ def jit(function: Any = None, *, inline: bool = False, allocates: bool = False, 
 def unsafe_jit(function: Any) -> Any:
     """`jit` for the match loop, whose arguments no check could make safe."""
     return _Unsafe(function, targetoptions=dict(_LEAN))
+
+
+@global_compiler_lock
+def infer_types(function: Any, arguments: Sequence[Any], returns: Any, declared: Mapping[str, Any]) -> Any:
+    """Types a function and compiles nothing. The answer has a `typemap`, `calltypes` and a `return_type`."""
+    flags = Flags()
+    flags.nrt = True
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    state = Compiler(*contexts, None, tuple(arguments), returns, flags, dict(declared)).state
+    state.func_id = FunctionIdentity.from_function(function)
+    with ConfigStack().enter(flags):
+        ExtractByteCode().run_pass(state)
+        DefaultPassBuilder.define_untyped_pipeline(state).run(state)
+        return type_inference_stage(*contexts, state.func_ir, state.args, returns, state.locals)
+
+
+def declared_signature(function: Any, arguments: Sequence[Any]) -> Any:
+    """The signature in its decorator that these argument types choose, or None if it declares none."""
+    if not isinstance(function, CPUDispatcher) or function._can_compile:
+        return None
+    return numba.typeof(function).get_call_type(cpu_target.typing_context, tuple(arguments), {})
 
 
 def generator_states(context: Any, builder: Any) -> list[Any]:

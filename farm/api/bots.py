@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from farm.api.submit import submission
 from farm.catalogue.catalogue import Catalogue, Spec
 from farm.catalogue.lineage import difference, version_row
 from farm.catalogue.listings import Difference, Done, GameList, GameRow, VersionDetails, VersionList
@@ -17,6 +18,7 @@ from farm.model.versions import Version, split_overrides
 from farm.programs import freezing
 from farm.programs.builds import listing
 from farm.runner.workspace import Workspace
+from farm.submit.submission import Submission
 from sim.constants import Constant
 
 BLANK_BOT = b"""from numba import njit
@@ -143,8 +145,23 @@ def diff(farm: Workspace, game: str, old: Spec, new: Spec) -> Difference:
     return difference(*farm.catalogue_to_read(game).resolve([old, new], playable=False))
 
 
-def export(farm: Workspace, game: str, version: Spec, folder: str | os.PathLike) -> Done:
-    """Writes a version's files, with its constants in place."""
+def export(
+    farm: Workspace,
+    game: str,
+    version: Spec,
+    folder: str | os.PathLike,
+    *,
+    submit: bool = False,
+    games: int | None = None,
+) -> Done | Submission:
+    """Writes a version's files, with its constants in place.
+
+    With `submit`, `folder` names the one file that a contest takes, which is checked over so many `games`.
+    """
+    if submit:
+        return submission(farm, game, version, folder, games)
+    if games is not None:
+        raise InputError(f"{argument('games')} is for the check that {argument('submit')} makes")
     catalogue = farm.catalogue_to_read(game)
     [found] = catalogue.resolve([version], playable=False)
     code = found.code.with_constants(defaults(found.declared), found.constants)

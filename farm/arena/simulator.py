@@ -30,12 +30,12 @@ class SimulatorArena:
         self.module: ModuleType = builder.import_game(simulator)
         self.table = table.Table(self.module, of_game, of_loop, beacon)
         self._bots: dict[str, Compiled | CallbackBot] = {}
-        self._programs = ProgramSeats(game, self.module, terms, self.table.beacon)
+        self.programs = ProgramSeats(game, self.module, terms, self.table.beacon)
 
     def prepare(self, entrants: Sequence[Entrant], names: Sequence[str] = ()) -> None:
         for code, constants in entrants:
             if not code.in_process:
-                self._bots[code.hash] = self._programs.callback_bot(code, constants)
+                self._bots[code.hash] = self.programs.callback_bot(code, constants)
             elif code.hash not in self._bots:
                 self._bots[code.hash] = self._bot(code)
 
@@ -49,7 +49,7 @@ class SimulatorArena:
     ) -> None:
         players = [table.Entrant(self._bots[code.hash], constants) for code, constants in entrants]
         has_programs = any(not code.in_process for code, _ in entrants)
-        with self._programs.seating_programs(options, results) if has_programs else nullcontext():
+        with self.programs.seating_programs(options, results) if has_programs else nullcontext():
             self.table.play(options, players, seeds, seating, results)
         for causes in results.causes.values():
             causes.update({seat: as_written(cause) for seat, cause in causes.items()})

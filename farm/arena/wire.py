@@ -66,7 +66,10 @@ class ProgramWire:
         if limits.terms.inputs:
             self._copy = self._resources.enter_context(open(input_file(limits.terms, self._seat), "wb"))
         arguments, folder = command.arguments(values), builds.built(code, constants).folder
-        variables = code.environment(constants) | {"FARM_SEED": values["{seed}"]}
+        variables = code.environment(constants) | {
+            "FARM_SEED": values["{seed}"],
+            "FARM_SEED_LOW": str(seed % 2**33),
+        }
         try:
             child = Child(
                 arguments,

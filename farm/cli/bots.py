@@ -77,10 +77,19 @@ def diff(
 
 @command()
 def export(
-    farm: "Farm", game: GameName, version: OneVersion, folder: Annotated[str, Argument(metavar="DIR")]
+    farm: "Farm",
+    game: GameName,
+    version: OneVersion,
+    folder: Annotated[str, Argument(metavar="PATH", help="A folder, or with --submit a file.")],
+    submit: Annotated[
+        bool, Option("--submit", help="Write one file for the contest, without numba, and check it.")
+    ] = False,
+    games: Annotated[
+        int | None, Option(metavar="N", help="Matches for that check; up to 12 if not given.")
+    ] = None,
 ) -> "Result":
     """Write a version's source, with its constants in place."""
-    return farm.export(game, version, folder)
+    return farm.export(game, version, folder, submit=submit, games=games)
 
 
 @command()

@@ -1,0 +1,139 @@
+"""The process that imports a bot, writes its submission, tries that, and says what is wrong in the author's terms."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from numba.extending import is_jitted
+
+from farm.arena.simulator import SimulatorArena
+from farm.code.complaints import as_written
+from farm.code.loader import Loader
+from farm.code.neighbours import SIM
+from farm.errors import InputError
+from farm.model.batch import Terms
+from farm.model.games import Pool
+from farm.model.versions import Version
+from farm.submit.costs import advice
+from farm.submit.source import Place, Uncarriable, assignment
+from farm.submit.submission import MOST_CHARACTERS, Submission, sealed
+from farm.submit.trial import Trial, Trials
+from farm.submit.writer import Written, write
+from farm.system.machine import memory_allowance
+
+LONGEST_MATCH = 3600.0  # seconds
+COMFORTABLE = 0.5  # of a time limit
+BOT_SIDE = """{game} lacks the bot's side of its protocol. Define these in the game, in plain Python:
+    def read_view(view, first):      # fills the view from input(); `first` is true on the first turn
+    def write_action(view, action):  # returns the answer as text"""
+
+
+def export(
+    pool: Pool, version: Version, file: str, folder: str, matches: int | None
+) -> tuple[str, Submission]:
+    """The file's text, and the report on it."""
+    arena = pool.game.open_arena(Terms("", folder, memory_allowance(), LONGEST_MATCH))
+    assert isinstance(arena, SimulatorArena)
+    if not (hasattr(arena.module, "read_view") and hasattr(arena.module, "write_action")):
+        raise InputError(BOT_SIDE.format(game=pool.game.name))
+    bot, constants = Loader(version.code).fresh(), pool.constants_of(version.constants)
+    trials = Trials(arena, pool, (version.code, constants))
+    header = f"# {' '.join(version.name.split())} for {pool.game.name}, version {version.hash[:8]}."
+    try:
+        written = write(bot, arena.module, constants, header, wraps_all=False)
+        trial = trials.run(written.text, matches)
+        if (trial.parted or trial.failure or trial.load > 10) and is_jitted(bot.act):
+            # Perhaps an int64 overflows where it did not look as if it would.
+            careful = write(bot, arena.module, constants, header, wraps_all=True)
+            second = trials.run(careful.text, matches)
+            if not (second.parted or second.failure or second.load > 10):
+                written, trial = careful, second
+    except Uncarriable as error:
+        raise InputError(_at(error.place, f"this cannot go into a submission: {error}")) from None
+    if trial.own_fault:
+        raise InputError(
+            f"{version.name} cannot be checked, because it fails in the farm too, {trial.own_fault}"
+        )
+    text = sealed(written.text)
+    problems = [*_play_problems(written, trial), *_size_problems(written, len(text))]
+    notes = []
+    if trial.is_slow or trial.load > COMFORTABLE:
+        mend = advice(arena, pool, version, COMFORTABLE / max(trial.load, 1 if trial.is_slow else 0))
+        if trial.is_slow:
+            problems.append(f"{_too_slow(written, trial)}\n{mend}")
+        else:
+            notes.append(f"It uses over half of a time limit, and a contest's machine may be slower.\n{mend}")
+    if not trials.has_protocol:
+        notes.append(
+            f"{pool.game.name} has no `Conversation`, so the views were handed to the bot directly. "
+            "`read_view` and the text of its answers are not checked. The limits are SUBMISSION_SECONDS."
+        )
+    return text, Submission(
+        version=version.name,
+        hash=version.hash,
+        file=file,
+        characters=len(text),
+        matches=trial.matches,
+        turns=trial.turns,
+        identical=not (trial.parted or trial.failure),
+        first_turn=trial.first_turn[0],
+        first_turn_limit=trial.first_turn[1],
+        slowest_turn=trial.later_turn[0] if trial.later_turn else None,
+        turn_limit=trial.later_turn[1] if trial.later_turn else None,
+        problems=problems,
+        notes=notes,
+    )
+
+
+def _play_problems(written: Written, trial: Trial) -> Iterator[str]:
+    if trial.parted:
+        yield (
+            f"It plays differently {trial.parted}.\nThe likely causes are a view that `read_view` fills otherwise than "
+            "`observe` does, `fastmath`, a sort with ties, and reading the clock or an array that was never filled."
+        )
+    elif trial.failure:
+        yield _at(_own_place(written, trial.failure_lines), f"the submission fails: {trial.failure}")
+
+
+def _size_problems(written: Written, characters: int) -> Iterator[str]:
+    if characters <= MOST_CHARACTERS:
+        return
+    message = f"It is {characters - MOST_CHARACTERS:,} characters too long."
+    if written.largest_table and written.largest_table[0] > characters / 10:
+        size, (_, name, home) = written.largest_table
+        made = assignment(name, home)
+        mend = f"{name} takes {size:,} of them. Make it smaller, or work it out in memory on the first turn."
+        message += "\n" + _at(Place(home["__file__"], made.lineno) if made else None, mend)
+    yield message
+
+
+def _too_slow(written: Written, trial: Trial) -> str:
+    how = trial.out_of_time or f"a turn took {trial.load:.1f} times its limit"
+    lines = [f"It is too slow: {how}."]
+    places = Counter[Place]()
+    for stack, count in trial.busy.items():
+        if place := _own_place(written, stack):
+            places[place] += count
+    for place, count in places.most_common(1):
+        lines.append(_at(place, f"{count / trial.busy.total():.0%} of its time goes here"))
+    return "\n".join(lines)
+
+
+def _own_place(written: Written, lines: Iterable[int]) -> Place | None:
+    """The innermost of these lines of the submission that the user wrote, or else that the game's author did."""
+    places = [written.origins[line] for line in lines if line in written.origins]
+    own = (place for place in places if as_written(place.file) != place.file)
+    return next(own, None) or next((place for place in places if Path(place.file).is_relative_to(SIM)), None)
+
+
+def _at(place: Place | None, message: str) -> str:
+    if place is None:
+        return message[0].upper() + message[1:]
+    line = Path(place.file).read_text("utf-8", errors="replace").split("\n")[place.line - 1].strip()
+    file = (
+        os.path.relpath(place.file, SIM.parent)
+        if Path(place.file).is_relative_to(SIM)
+        else as_written(place.file)
+    )
+    return f"{file}:{place.line}: {message}\n    {place.line} | {line}"

@@ -1,0 +1,227 @@
+"""Plays each match twice: once with the farm's own bot in a seat, and once with the submission there."""
+
+import json
+import pickle
+import shlex
+import sys
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from farm.arena.simulator import SimulatorArena
+from farm.model.batch import Entrant
+from farm.model.games import Pool
+from farm.programs.program import Program
+from farm.submit import harness
+from sim.contract import of_game
+from sim.entries import Hook
+from sim.records import Record
+from sim.results import Fault, Results, Status
+from sim.wire import Wire
+
+PATIENCE = 3.0  # seconds for which a turn may overrun, or a match go on after one has
+NOISE = 3  # a turn that takes up to this many times its limit is timed again
+MATCHES = 12  # unless the user says, or the submission has used ENOUGH_SECONDS
+ENOUGH_SECONDS = 20.0
+
+
+@dataclass
+class Trial:
+    """What the matches showed."""
+
+    matches: int = 0
+    turns: int = 0
+    seconds: float = 0.0
+    first_turn: tuple[float, float] = (0.0, 1.0)  # the slowest, with starting up, and its limit
+    later_turn: tuple[float, float] | None = None
+    out_of_time: str | None = None  # a limit that the game keeps itself, such as one on the whole match
+    busy: Counter[tuple[int, ...]] = field(default_factory=Counter)  # samples, by the lines on the stack
+    parted: str | None = None  # where the two first played differently
+    failure: str | None = None
+    failure_lines: list[int] = field(default_factory=list)
+    own_fault: str | None = None  # of the farm's own bot
+
+    @property
+    def load(self) -> float:
+        """The largest share of its limit that a turn took."""
+        return max(map(_share, filter(None, (self.first_turn, self.later_turn))))
+
+    @property
+    def is_slow(self) -> bool:
+        return self.load > 1 or self.out_of_time is not None
+
+
+class _Moment(NamedTuple):
+    """Checksums of the state, and of a view or the scores."""
+
+    steps: int  # played so far
+    state: int
+    shown: int
+
+    def differs(self, other: "_Moment") -> bool:
+        """Both must: a state may count what no protocol tells, and a bot may write in its view."""
+        return self.state != other.state and self.shown != other.shown
+
+
+@dataclass
+class _Match:
+    expected: Sequence[_Moment] = ()  # those of the farm's own bot
+    moments: list[_Moment] = field(default_factory=list)
+    steps: int = 0
+    parted_at: int | None = None  # a turn
+    turns: list[tuple[float, float]] = field(default_factory=list)  # the submission's seconds, and its limit
+    is_out: bool = False  # the submission, by a fault
+    fault: tuple[Status, str] | None = None
+    notes: list[dict] = field(default_factory=list)
+
+    def add(self, state: np.ndarray, shown: np.ndarray) -> None:
+        moment = _Moment(self.steps, zlib.crc32(state.tobytes()), zlib.crc32(shown.tobytes()))
+        expected = self.expected[len(self.moments) : len(self.moments) + 1]
+        if expected and not self.is_out and self.parted_at is None and moment.differs(expected[0]):
+            self.parted_at = self.steps
+        self.moments.append(moment)
+
+
+class Trials:
+    def __init__(self, arena: SimulatorArena, pool: Pool, bot: Entrant) -> None:
+        self.arena, self.pool, self.bot = arena, pool, bot
+        self.has_protocol = hasattr(arena.module, "Conversation")
+        self.match = _Match()
+        arena.programs.conversation = _timed(
+            getattr(arena.module, "Conversation", None) or _by_records(arena), self
+        )
+
+    def run(self, text: str, matches: int | None) -> Trial:
+        trial, seats = Trial(), self.arena.table.seats
+        seeds = np.random.default_rng(0).integers(*self.pool.game.seeds, matches or MATCHES, endpoint=True)
+        with tempfile.TemporaryDirectory() as folder:
+            notes = Path(folder, "notes")
+            protocol = harness.OWN_PROTOCOL if self.has_protocol else harness.RECORDS
+            files = {"main.py": text.encode(), "harness.py": Path(harness.__file__).read_bytes()}
+            program = Program(
+                "main.py", files, run=shlex.join([sys.executable, "-B", "harness.py", str(notes), protocol])
+            )
+            self.arena.prepare([self.bot, (program, {})])
+            for number, seed in enumerate(seeds.tolist()):
+                seat = number % seats
+                if matches is None and trial.seconds > ENOUGH_SECONDS:
+                    break
+                own = self._play(self.bot, seed, seat, notes)
+                other = self._play((program, {}), seed, seat, notes, own.moments)
+                if not other.fault and 0.5 < max(map(_share, other.turns), default=0) < NOISE:
+                    again = self._play((program, {}), seed, seat, notes).turns
+                    other.turns[: len(again)] = map(min, other.turns, again)
+                _add(trial, own, other, f"with the game's seed {seed}, in seat {seat}")
+                if trial.is_slow or trial.parted or trial.failure or trial.own_fault:
+                    break
+        return trial
+
+    def _play(
+        self, entrant: Entrant, seed: int, seat: int, notes: Path, expected: Sequence[_Moment] = ()
+    ) -> _Match:
+        table, results = self.arena.table, Results.empty(1, self.arena.table.seats)
+        match = self.match = _Match(expected)
+
+        def watch(hook: Hook, viewer: int) -> None:
+            if hook == Hook.STEP:
+                match.steps += 1
+            elif hook == Hook.OBSERVE:
+                match.add(table.state, table.views[viewer])
+
+        notes.write_text("")
+        seating = np.array([np.arange(table.seats) == seat], np.int32)
+        with table.watching(watch):
+            self.arena.play(self.pool.options, [self.bot, entrant], np.array([seed]), seating, results)
+        match.add(table.state, results.seats["score"])
+        if causes := results.causes.get(0):
+            at = seat if seat in causes else next(iter(causes))
+            match.fault = Status(results.seats["status"][0, at]), causes[at]
+        match.notes = [json.loads(line) for line in notes.read_text().split("\n")[:-1]]
+        if match.turns:
+            start = sum(note.get("started", 0.0) for note in match.notes)
+            match.turns[0] = match.turns[0][0] + start, match.turns[0][1]
+        return match
+
+
+def _share(turn: tuple[float, float]) -> float:
+    return turn[0] / turn[1]
+
+
+def _add(trial: Trial, own: _Match, other: _Match, where: str) -> None:
+    if own.fault:
+        trial.own_fault = f"{where}: {own.fault[1]}"
+        return
+    trial.matches += 1
+    trial.turns += len(other.turns)
+    trial.seconds += sum(seconds for seconds, _ in other.turns)
+    trial.first_turn = max([trial.first_turn, *other.turns[:1]], key=_share)
+    trial.later_turn = max(filter(None, [trial.later_turn, *other.turns[1:]]), key=_share, default=None)
+    trial.busy.update(tuple(note["busy"]) for note in other.notes if "busy" in note)
+    if other.parted_at is not None:
+        trial.parted = f"by turn {other.parted_at} of the match {where}"
+    elif errors := [note for note in other.notes if "error" in note]:
+        trial.failure, trial.failure_lines = errors[0]["error"], errors[0]["at"]
+    elif other.fault and other.fault[0] != Status.TIMEOUT:
+        trial.failure = other.fault[1]
+    elif other.fault and trial.load <= 1:
+        trial.out_of_time = other.fault[1]
+
+
+def _timed(conversation: Any, trials: Trials) -> type:
+    """The game's `Conversation`, with its time limits noted but not kept."""
+
+    class Timed:
+        TCP = conversation.TCP
+
+        def __init__(self, wire: Wire) -> None:
+            self.wire, self.limit, self.has_overrun = wire, 1.0, False
+            self.inner = conversation(self)
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(self.wire, name)
+
+        def send(self, text: str, seconds: float) -> None:
+            self.limit = seconds
+            self.wire.send(text, seconds + PATIENCE)
+
+        def turn(self, view: Record, action: Record) -> None:
+            before, match = self.wire.spent, trials.match
+            try:
+                self.inner.turn(view, action)
+                if match.parted_at is not None:
+                    raise Fault(Status.ILLEGAL, "it has played differently")
+                self.has_overrun |= self.wire.spent - before > NOISE * self.limit
+                if self.has_overrun and self.wire.spent > PATIENCE:
+                    raise Fault(Status.TIMEOUT, "it is too slow")
+            except Fault:
+                match.is_out = True
+                raise
+            finally:
+                match.turns.append((self.wire.spent - before, self.limit))
+
+    return Timed
+
+
+def _by_records(arena: SimulatorArena) -> type:
+    first, later = of_game(arena.module, "SUBMISSION_SECONDS")
+
+    class ByRecords:
+        TCP = False
+
+        def __init__(self, wire: Wire) -> None:
+            self.wire, self.seconds = wire, first
+
+        def turn(self, view: Record, action: Record) -> None:
+            self.wire.send(pickle.dumps([np.array([view]), np.array([action])]).hex() + "\n", self.seconds)
+            self.seconds = later
+            answer = np.frombuffer(bytes.fromhex(self.wire.line()), action.dtype)
+            for name in action.dtype.names:
+                action[name] = answer[name][0]
+
+    return ByRecords
