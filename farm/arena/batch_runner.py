@@ -17,7 +17,7 @@ from farm.errors import FarmError
 from farm.model.batch import Arena, Batch, Reply, Terms
 from farm.model.frozen import Code
 from farm.model.games import Game
-from farm.system.processes import adopt_orphans, die_with, kill_descendants
+from farm.system.processes import adopt_orphans, die_with, kill_leftovers
 from sim.results import BEACON, REFEREE, Results
 
 PREPARING = -1  # in place of a match on the beacon: no clock runs
@@ -65,7 +65,7 @@ def serve(runner: BatchRunner, connection: Connection, lifeline: int, show_outpu
                 reply = FarmError(f"a worker failed:\n{traceback.format_exc()}")
             if os.getpid() != me:  # a bot forked, and its child came back
                 break
-            kill_descendants()
+            kill_leftovers()
             connection.send(reply)
     finally:
         os._exit(1)

@@ -43,6 +43,10 @@ def play(log: dict[str, Any]) -> bytes:
     return json.dumps(parts).encode() if parts else b""
 
 
+def has_answered(log: dict[str, Any], seat: int) -> bool:
+    return _played_on(log, seat, -1)
+
+
 def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,9 +13,10 @@ import numpy as np
 from farm.arena import judge
 from farm.arena.batch_runner import PREPARING
 from farm.arena.bot_watch import Seen
+from farm.arena.jvm.warm import JvmKeeper, WarmJvm
 from farm.arena.launchers import Launchers
 from farm.arena.referee_output import MOST_LOG_BYTES, RefereeOutput, RefereeResult, Unreadable, pack
-from farm.arena.referee_process import RefereeWait
+from farm.arena.referee_process import RefereeWait, Running
 from farm.arena.relay import RefereeRemarks, Relay
 from farm.arena.wire import RunLimits, input_file
 from farm.errors import FarmError, Setback
@@ -57,6 +59,7 @@ class RefereeArena:
             )
         self.launchers = Launchers(sees_deaths=not referee.flags_faults)
         self.tree = ProcessTree(WATCH_SECONDS)
+        self._keeper = JvmKeeper(referee.protocol == "brutaltester", self.launchers.folder)
         self._names: Sequence[str] = ()
         self._written_for: object = None
         self._entrants: Sequence[Entrant] = ()
@@ -84,7 +87,7 @@ class RefereeArena:
             for row, (seed, seats) in enumerate(zip(seeds.tolist(), seating.tolist(), strict=True)):
                 self.beacon[0] = row, REFEREE
                 seated = [index for index in seats if index >= 0]
-                self._record(self.run_match(limits, seed, seated), seed, seated, results, row)
+                self._record(self._run_warm(limits, seed, seated), seed, seated, results, row)
 
     @contextlib.contextmanager
     def hosting(self, entrants: Sequence[Entrant]) -> Iterator[RunLimits]:
@@ -97,7 +100,18 @@ class RefereeArena:
         except OSError as error:
             raise Setback(f"The folder in which the referee finds its bots has failed: {error}") from None
 
-    def run_match(self, limits: RunLimits, seed: int, seated: list[int]) -> RefereedMatch:
+    def _run_warm(self, limits: RunLimits, seed: int, seated: list[int]) -> RefereedMatch:
+        """What goes wrong in a warm JVM may be its doing, so then a new one has the last word."""
+        jvm = self._keeper.jvm_for(self._arguments(seed, seated), self._folder, self.tree.environment)
+        match = self.run_match(limits, seed, seated, jvm)
+        if jvm and jvm.is_in_doubt(match.told, match.output.log, match.seen, seated):
+            match = self.run_match(limits, seed, seated)
+            self._keeper.overruled += bool(match.told and not match.told.faults)
+        return match
+
+    def run_match(
+        self, limits: RunLimits, seed: int, seated: list[int], jvm: WarmJvm | None = None
+    ) -> RefereedMatch:
         is_relayed = self.referee.protocol == RELAYED
         stderr = RefereeRemarks(self.terms.show_output) if is_relayed else Remarks(self.terms.show_output)
         output = RefereeOutput(b"", stderr, None, limits.allowance * (len(seated) + REFEREE_SHARE))
@@ -106,7 +120,8 @@ class RefereeArena:
             if is_relayed:
                 self._relay(limits, seed, seated, match)
             else:
-                self._run_referee(limits, seed, seated, output)
+                started = jvm.playing(stderr) if jvm else self.start(limits, seed, seated, stderr)
+                self._await_referee(started, limits, len(seated), output)
                 match.seen = self.launchers.watch.take()
                 match.told = judge.read(self.referee.protocol, output, len(seated))
         except Unreadable as error:
@@ -121,11 +136,13 @@ class RefereeArena:
         except OSError as error:
             raise Unreadable(f"could not start: {arguments[0]}: {error.strerror}") from None
 
-    def _run_referee(self, limits: RunLimits, seed: int, seated: list[int], output: RefereeOutput) -> None:
-        """Starts a referee that starts the bots, and fills in what it gives."""
-        wall_limit = max(output.limit, self.game.timeout * (len(seated) + REFEREE_SHARE))
-        with self.start(limits, seed, seated, output.stderr) as child:
-            wait = RefereeWait(child, self.tree, limits.allowance, self.terms.memory)
+    def _await_referee(
+        self, started: AbstractContextManager[Running], limits: RunLimits, seats: int, output: RefereeOutput
+    ) -> None:
+        """Fills in what a referee gives, if it is one that starts the bots itself."""
+        wall_limit = max(output.limit, self.game.timeout * (seats + REFEREE_SHARE))
+        with started as child:
+            wait = RefereeWait(child, limits.allowance, self.terms.memory)
             output.exit_code = wait.exit_code(output.limit, wall_limit, self._stop_workers_clock)
         output.stdout = bytes(child.output)
         output.log = self._take_log()

@@ -86,7 +86,7 @@ def read_json(output: str, seats: int, log: str = "") -> RefereeResult:
         raise Unreadable('printed no JSON object with "ranks"')
     results = [read_game(game, seats) for game in found]
     result = results[0] if len(results) == 1 else _as_one(results)
-    _add_engine_log(result, _first_object(log), "")
+    _add_engine_log(result, first_object(log), "")
     return result
 
 
@@ -115,7 +115,7 @@ def read_game(game: dict[str, Any], seats: int) -> RefereeResult:
 
 def read_scores(output: str, log: str, seats: int) -> RefereeResult:
     """cg-brutaltester's form: a score for each seat on stdout, negative for a failure, and a JSON log."""
-    logged = _first_object(log)
+    logged = first_object(log)
     try:
         scores = _printed_scores(output, seats)
     except Unreadable as error:
@@ -133,7 +133,7 @@ def read_scores(output: str, log: str, seats: int) -> RefereeResult:
     return result
 
 
-def _first_object(text: str) -> dict[str, Any]:
+def first_object(text: str) -> dict[str, Any]:
     return next((value for value in _json_values(text) if isinstance(value, dict)), {})
 
 

@@ -5,11 +5,12 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 from farm.arena.bot_watch import ENTRANT
 from farm.arena.referee_output import Faults
 from farm.model.batch import too_large, too_slow
-from farm.system.child import WATCH_SECONDS, Child
+from farm.system.child import WATCH_SECONDS
 from farm.system.clock import Clock
 from farm.system.process_tree import ProcessTree
 from farm.system.processes import kill
@@ -20,13 +21,24 @@ WAKING_SECONDS = 0.5  # in which a referee shows that it was waiting for a bot t
 WAKING_CPU = 0.01  # seconds; an idle JVM uses less than this meanwhile
 
 
+class Running(Protocol):
+    """A referee that is playing a match, in a process of its own or in a warm JVM."""
+
+    tree: ProcessTree
+
+    @property
+    def output(self) -> bytes | bytearray: ...
+
+    def finish(self, seconds: float) -> int | None: ...
+
+
 class RefereeWait:
     """One match. `culprits` are the entrants that had to be killed."""
 
-    def __init__(self, child: Child, tree: ProcessTree, allowance: float, memory: int) -> None:
+    def __init__(self, child: Running, allowance: float, memory: int) -> None:
         self.culprits: Faults = {}
         self._child = child
-        self._tree = tree
+        self._tree = child.tree
         self._allowance = allowance
         self._memory = memory
 

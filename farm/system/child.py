@@ -47,6 +47,10 @@ class Remarks:
         if b"[" in lines:
             self.told.hear(lines.decode(errors="replace"))
 
+    def end_line(self) -> None:
+        """The program has ended, so its last line is whole."""
+        self.add(b"" if self.end[-1:] in b"\n" else b"\n")
+
     def after(self, cause: str, whose: str = "its") -> str:
         return with_tail(cause, f"{whose} stderr", self.end.decode(errors="replace"))
 
@@ -155,7 +159,7 @@ class Child:
             self._reaper.release(self.process.pid)
             self.process.wait()
             self.drain()
-            self.remarks.add(b"" if self.remarks.end[-1:] in b"\n" else b"\n")
+            self.remarks.end_line()
             self._close_ours()
 
     def __enter__(self) -> Self:

@@ -122,6 +122,7 @@ class Reaper:
             bufsize=0,
             start_new_session=True,
         )
+        self.pid = self._process.pid
 
     def watch(self, leader: int) -> None:
         self.leaders.add(leader)

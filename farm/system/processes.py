@@ -13,6 +13,8 @@ import psutil
 PR_SET_CHILD_SUBREAPER = 36
 CLOCK_SLACK = 10  # seconds by which a process's start may seem to move when the clock is set
 
+residents: set[int] = set()  # the children of this process that serve one batch after another
+
 
 def python_module(name: str) -> list[str]:
     """The command that runs one of our modules, with the working directory kept off the import path."""
@@ -52,6 +54,16 @@ def kill_descendants() -> None:
                 for pid in _descendants(os.getpid()):
                     kill(pid)
                 os.waitpid(-1, 0)
+
+
+def kill_leftovers() -> None:
+    """Kills and reaps all that this process started, but for the residents."""
+    if not residents:
+        return kill_descendants()
+    for child in psutil.Process().children():
+        if child.pid not in residents:
+            kill_tree(child.pid)
+            os.waitpid(child.pid, 0)
 
 
 def die_with(lifeline: int) -> None:
