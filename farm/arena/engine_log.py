@@ -4,13 +4,14 @@ import json
 import re
 from typing import Any
 
+import numpy as np
+
 from sim.results import Status
 
 SAYS_TIMEOUT = re.compile(r"time[d -]*out|out of time|too slow|in due time", re.IGNORECASE)
 SAYS_ILLEGAL = re.compile(r"invalid|illegal|bad command|disqualified|unrecogni[sz]ed", re.IGNORECASE)
 LATE_IN_SUMMARY = re.compile(r"\$(\d) (?:has not provided \d+ lines? in time|time[d ]*out)", re.IGNORECASE)
 PLAYER = re.compile(r"\$(\d)")  # how its texts name a seat
-OF_THE_PLAY = ("outputs", "summaries", "views")
 
 
 def faults(log: dict[str, Any], seats: int) -> dict[int, tuple[Status, str]]:
@@ -39,7 +40,9 @@ def faults(log: dict[str, Any], seats: int) -> dict[int, tuple[Status, str]]:
 
 def play(log: dict[str, Any]) -> bytes:
     """The moves and frames, without the seed, the bots' names or their stderr. Empty if the log has none."""
-    parts = [log[key] for key in OF_THE_PLAY if log.get(key)]
+    parts = [log[key] for key in ("outputs", "summaries") if log.get(key)]
+    if log.get("views"):  # a frame lists its sprites in an order that changes from one playing to the next
+        parts.append(np.bincount(np.frombuffer(json.dumps(log["views"]).encode(), np.uint8)).tolist())
     return json.dumps(parts).encode() if parts else b""
 
 

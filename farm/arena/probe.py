@@ -1,18 +1,22 @@
 """Tries a referee with stand-in bots, to learn whether the seed reaches it and whether it reports faults."""
 
 import itertools
+import shlex
 import time
 from dataclasses import replace
+from pathlib import Path
 
+from farm.arena.jvm.command import engine_command
 from farm.arena.referee import RefereeArena, RefereedMatch
 from farm.arena.referee_output import Unreadable
 from farm.model.batch import Terms
-from farm.model.games import Game
+from farm.model.games import Game, Say
 from farm.programs.findings import Findings
 from farm.programs.program import Program
 from farm.programs.protocols import RELAYED, SEED_ARGUMENTS, Referee
 from farm.system.child import Child, Remarks
 from farm.system.clock import Clock
+from farm.system.commands import parsed
 
 QUITTER = Program("quitter.sh", {"quitter.sh": b"read -r line && sleep 0.1; exit 0\n"}, run="sh quitter.sh")
 BABBLER = Program("babbler.sh", {"babbler.sh": b"while read -r line; do echo ?; done\n"}, run="sh babbler.sh")
@@ -23,10 +27,22 @@ PLAYING_SECONDS = 1.0  # after which two playings will do
 QUIET_SECONDS = 0.4
 
 
-def examine(game: Game, referee: Referee, terms: Terms) -> Findings | None:
+def examine(game: Game, referee: Referee, terms: Terms, say: Say) -> Findings | None:
     """None if the referee does not get as far as its bots."""
     allowance = min(terms.allowance(game), ALLOWANCE)
     probe = _Probe(game, replace(terms, timeout=allowance, show_output=False, inputs=None))
+    found = _find(probe, referee)
+    if probe.wrapped:
+        say(
+            f"The script of {game.name} starts a new JVM for each match. Without the script the farm keeps one warm, "
+            "which is about five times as fast with quick bots. For that, declare the game with "
+            f'protocol = "brutaltester" and command = "{probe.wrapped}". It will be another pool.'
+        )
+    return found
+
+
+def _find(probe: "_Probe", referee: Referee) -> Findings | None:
+    game = probe.game
     if referee.protocol == RELAYED:
         if game.paired and not probe.waits_for_start(referee):
             probe.game = replace(game, paired=False)
@@ -49,6 +65,7 @@ def examine(game: Game, referee: Referee, terms: Terms) -> Findings | None:
 class _Probe:
     def __init__(self, game: Game, terms: Terms) -> None:
         self.game = game
+        self.wrapped = ""  # the command by which a script starts a jar that could stay warm
         self._terms = terms
         self._matches: list[RefereedMatch] = []
 
@@ -104,9 +121,18 @@ class _Probe:
 
     def _play(self, referee: Referee, seed: int) -> RefereedMatch:
         arena = RefereeArena(self.game, referee, self._terms)
+        arena.on_look = lambda: self._look_for_jar(arena)
         with arena.hosting([(BABBLER if referee.protocol == RELAYED else QUITTER, {})]) as limits:
             self._matches.append(arena.run_match(limits, seed, self._seated))
         return self._matches[-1]
+
+    def _look_for_jar(self, arena: RefereeArena) -> None:
+        is_direct = Path(parsed(arena.referee.command).words[0]).name == "java"
+        if self.wrapped or is_direct:
+            return
+        for _, (words, folder) in arena.tree.each(lambda process: (process.cmdline(), process.cwd())):
+            if words and (command := engine_command(words, Path(folder), arena.tree.environment)):
+                self.wrapped = shlex.join(words[: len(words) - len(command.arguments)])
 
 
 def _stays_silent(child: Child, clock: Clock, longest: float) -> bool:

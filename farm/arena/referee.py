@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,6 +59,7 @@ class RefereeArena:
             )
         self.launchers = Launchers(sees_deaths=not referee.flags_faults)
         self.tree = ProcessTree(WATCH_SECONDS)
+        self.on_look: Callable[[], None] = lambda: None  # called as `tree` is refreshed in a long match
         self._keeper = JvmKeeper(referee.protocol == "brutaltester", self.launchers.folder)
         self._names: Sequence[str] = ()
         self._written_for: object = None
@@ -142,7 +143,7 @@ class RefereeArena:
         """Fills in what a referee gives, if it is one that starts the bots itself."""
         wall_limit = max(output.limit, self.game.timeout * (seats + REFEREE_SHARE))
         with started as child:
-            wait = RefereeWait(child, limits.allowance, self.terms.memory)
+            wait = RefereeWait(child, limits.allowance, self.terms.memory, self.on_look)
             output.exit_code = wait.exit_code(output.limit, wall_limit, self._stop_workers_clock)
         output.stdout = bytes(child.output)
         output.log = self._take_log()

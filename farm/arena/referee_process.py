@@ -35,12 +35,13 @@ class Running(Protocol):
 class RefereeWait:
     """One match. `culprits` are the entrants that had to be killed."""
 
-    def __init__(self, child: Running, allowance: float, memory: int) -> None:
+    def __init__(self, child: Running, allowance: float, memory: int, on_look: Callable[[], None]) -> None:
         self.culprits: Faults = {}
         self._child = child
         self._tree = child.tree
         self._allowance = allowance
         self._memory = memory
+        self._on_look = on_look
 
     def exit_code(self, limit: float, wall_limit: float, on_overtime: Callable[[], None]) -> int | None:
         """None if the referee runs out of time. Most matches are over before any look."""
@@ -50,6 +51,7 @@ class RefereeWait:
         deadline = time.monotonic() + wall_limit - 2 * WATCH_SECONDS
         while clock.charged < limit and time.monotonic() < deadline:
             clock.look()
+            self._on_look()
             self._restrain(is_late=clock.charged > self._allowance)
             if (exit_code := self._child.finish(WATCH_SECONDS)) is not None:
                 return exit_code

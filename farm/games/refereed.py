@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from farm.arena.jvm.command import lack_of_host
 from farm.errors import InputError
 from farm.model.batch import Arena, Terms
 from farm.model.config import FILE, Config
@@ -81,7 +82,10 @@ class RefereedGame(Game):
 
     def check_playable(self, versions: Sequence[Version], folder: Path, say: Say) -> None:
         command = parsed(self.referee.command, f"{FILE}: [games.{self.name}] command")
-        command.check_program(self.code.unpack() if self.code else folder, "install it, or check its path")
+        home = self.code.unpack() if self.code else folder
+        command.check_program(home, "install it, or check its path")
+        if self.referee.protocol == "brutaltester" and (lack := lack_of_host(command, home)):
+            say(f"Each match starts a new JVM, which is about five times as slow as keeping one warm. {lack}")
         for version in versions:
             if not isinstance(version.code, Program):
                 raise InputError(f"{version.name} is a Python module, but a referee plays only programs")
@@ -99,7 +103,7 @@ class RefereedGame(Game):
         say(
             f"Trying the referee of {self.name} with stand-in bots, to see how it takes seeds and tells faults."
         )
-        found = examine(self, self.referee, terms)
+        found = examine(self, self.referee, terms, say)
         if found:
             findings.keep(found, self, self.referee, Path(terms.folder))
         return self._with(found)

@@ -8,8 +8,11 @@ import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
+
+from farm.system.commands import Command
 
 ENGINE = "com/codingame/gameengine/runner/GameRunner.class"
 CLASS_PATH = ("-cp", "-classpath", "--class-path")
@@ -84,6 +87,21 @@ def engine_command(words: Sequence[str], folder: Path, environment: Mapping[str,
     except (OSError, KeyError, zipfile.BadZipFile):
         return None
     return JavaCommand(java, tuple(flags), tuple(map(str, jars)), main, str(folder), properties, rest)
+
+
+def lack_of_host(command: Command, folder: Path) -> str:
+    """What to do so that this referee can stay warm. Empty if it can, or is not of a kind that could."""
+    found = engine_command(command.words, folder, os.environ)
+    if found is None:
+        return ""
+    if command.needs_shell:
+        return "For that, write its command without the shell's syntax."
+    if not find_spec("jpype"):
+        return "For that, run: pip install jpype1"
+    home = Path(found.java).resolve().parents[1]
+    if any((home / inside / "rt.jar").exists() for inside in ("lib", "jre/lib")):  # which went with Java 8
+        return "That needs Java 11 or later."
+    return ""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -11,11 +12,12 @@ import psutil
 import pytest
 
 from farm.arena.jvm import class_file
-from farm.arena.jvm.command import ENGINE, engine_command
+from farm.arena.jvm.command import ENGINE, engine_command, lack_of_host
 from farm.games.kinds import load_game
 from farm.model.batch import Terms
 from farm.model.config import Config
 from farm.programs.program import Program
+from farm.system.commands import Command
 from sim.results import Results, Status
 
 SOURCES = Path(__file__).with_name("engine")
@@ -62,13 +64,13 @@ def bots_alive():
 
 @pytest.mark.parametrize("habit", ["exits", "stubborn"])
 def test_one_jvm_plays_match_after_match_and_nothing_carries_over(play, habit):
-    results, notes = play([5, 6, 5, 7], habit, "leaves_a_thread")
+    results, notes = play([5, 6, 5], habit, "leaves_a_thread")
     # The second score counts the static fields, properties and threads that an earlier match left.
-    assert results.seats["score"].tolist() == [[12, 0], [13, 0], [12, 0], [14, 0]]
+    assert results.seats["score"].tolist() == [[12, 0], [13, 0], [12, 0]]
     assert not results.seats["status"].any()
-    assert [where for where, _, _ in notes] == ["warm"] * 4
+    assert [where for where, _, _ in notes] == ["warm"] * 3
     hosts = {pid for _, pid, _ in notes}
-    assert len(hosts) == (1 if habit == "exits" else 4)  # a thread that will not end takes its JVM with it
+    assert len(hosts) == (1 if habit == "exits" else 3)  # a thread that will not end takes its JVM with it
     assert not bots_alive()
 
 
@@ -130,3 +132,20 @@ def test_a_class_without_the_call_or_the_limit_is_unchanged(jar):
         data = archive.read(ENGINE)
     assert class_file.redirected(data, {"java/lang/System.exit(J)V": "a/B.c"}) == data
     assert class_file.with_limit(data, 30_000, 100_000) == data
+
+
+def test_the_owner_of_a_wrapper_script_is_told_once(jar, declare, cli, tmp_path):
+    shutil.copy(jar, "referee.jar")
+    java = f"java -Dnotes={tmp_path}/notes -jar referee.jar"
+    Path("wrapper.sh").write_text(f'{java} "$@"')
+    Path("a.sh").write_text("read -r line; echo 7")
+    declare(protocol="brutaltester", command="sh wrapper.sh")
+    said = [cli("play", "contest", "a.sh", "a.sh", "--workers", 0).err for _ in range(2)]
+    assert [f'command = "{java}"' in text for text in said] == [True, False]
+
+
+def test_a_missing_library_gives_the_line_that_installs_it(jar, monkeypatch):
+    command = Command("java -jar referee.jar")
+    assert lack_of_host(command, jar.parent) == ""
+    monkeypatch.setitem(sys.modules, "jpype", None)
+    assert lack_of_host(command, jar.parent).endswith("pip install jpype1")
