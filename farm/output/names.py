@@ -1,7 +1,6 @@
 """Long names where there is little room. What is left out is only ever what they have in common."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from os.path import commonprefix
 
@@ -16,8 +15,7 @@ def tell_apart(names: Sequence[str], room: int) -> list[str]:
     for name in names:
         families.setdefault(name[:STEM], set()).add(name)
     short = {name: one for family in families.values() for name, one in _shorten(family, room).items()}
-    clashes = Counter(short.values())
-    return [short[name] if clashes[short[name]] == 1 else name for name in names]
+    return [short[name] for name in names] if len(set(short.values())) == len(short) else list(names)
 
 
 def _shorten(family: set[str], room: int) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from itertools import count
 from typing import ClassVar, NamedTuple, Self
 
@@ -17,8 +18,8 @@ PHONE_LETTERS = 40  # that fit along an axis on a phone
 def spell_number(value: float) -> str:
     """In full, and never as a power of ten, as far as that stays short."""
     if value and not 1e-7 < abs(value) < 1e12:
-        return f"{value:.4g}"
-    return f"{float(f'{value:.6g}'):z,.12f}".rstrip("0").rstrip(".")
+        return f"{value:.12g}"
+    return format(Decimal(f"{value:.12g}"), "z,f")
 
 
 def spell_signed(value: float) -> str:
@@ -54,7 +55,7 @@ class Axis:
         cls, title: str, values: Iterable[float], spell: Callable[[float], str] = spell_number, most: int = 6
     ) -> Self:
         low, *_, high = sorted(list(values) * 2)
-        room = PADDING * (high - low) or abs(low) / 10 or 1
+        room = max(PADDING * (high - low), abs(low) / 1e6) if high > low else abs(low) / 10 or 1
         return cls.between(title, low - room, high + room, spell, most)
 
     @classmethod

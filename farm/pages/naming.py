@@ -29,29 +29,34 @@ class Names:
         then = {one["version_id"]: one["name"] for one in _versions_in(arguments)}
         ids: dict[str, int] = {}
         for version_id, row in registry.rows.items():
-            if row.parent_id in then or row.run_id == run:
+            if row.run_id == run:
                 ids |= dict.fromkeys(
                     [registry.name(version_id), name_by_hash(row.origin, row.hash)], version_id
                 )
             if row.parent_id in then:
                 changed = changes(registry.row(row.parent_id).constants, row.constants)
-                ids[found := name_by_changes(then[row.parent_id], changed, row.hash)] = version_id
+                found = name_by_changes(then[row.parent_id], changed, row.hash)
+                ids |= dict.fromkeys([found, name_by_hash(row.origin, row.hash)], version_id)
                 if row.run_id == run:
                     then.setdefault(version_id, found)
         ids |= {name: version_id for version_id, name in then.items() if version_id in registry.rows}
         return cls(registry, ids, link)
 
-    def today(self) -> "Names":
-        """For texts that have today's names already. A label such as `best` may have meant another version then."""
-        return Names(self.registry, {self.registry.name(one): one for one in self.ids.values()}, self.link)
+    def rename(self, conclusion: Any) -> tuple[Any, "Names"]:
+        """A stored conclusion with today's names, and those names. A label such as `best` may have moved since."""
+        today: dict[str, int] = {}
 
-    def renamed(self, stored: Any, is_name: bool = False) -> Any:
-        """A stored conclusion with today's names."""
-        if isinstance(stored, dict):
-            return {key: self.renamed(value, key in NAME_FIELDS) for key, value in stored.items()}
-        if isinstance(stored, list):
-            return [self.renamed(value, is_name) for value in stored]
-        return self.registry.name(self.ids[stored]) if is_name and stored in self.ids else stored
+        def renamed(value: Any, is_name: bool) -> Any:
+            if isinstance(value, dict):
+                return {key: renamed(item, key in NAME_FIELDS) for key, item in value.items()}
+            if isinstance(value, list):
+                return [renamed(item, is_name) for item in value]
+            if not (is_name and value in self.ids):
+                return value
+            today[name := self.registry.name(self.ids[value])] = self.ids[value]
+            return name
+
+        return renamed(conclusion, False), Names(self.registry, today, self.link)
 
     def linked(self, text: object) -> Markup:
         text = str(text)

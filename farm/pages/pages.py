@@ -81,10 +81,11 @@ def run(site: Site, run_id: int) -> Page:
         raise NoResultFound
     listed = RunRow.of(row)
     names = site.names_in(listed)
+    stored, today = names.rename(row.conclusion)
     conclusion: Conclusion | None = None
-    if row.conclusion:
+    if stored:
         with suppress(ValidationError, ImportError):  # another release's; its headline is still shown
-            conclusion = experiment_class(row.kind).conclusion.from_json(names.renamed(row.conclusion))
+            conclusion = experiment_class(row.kind).conclusion.from_json(stored)
     found = site.highlights or Highlights()
     return site.page(
         "run",
@@ -92,7 +93,7 @@ def run(site: Site, run_id: int) -> Page:
         f"Run {run_id}: {row.kind}" + (f" of {names.linked(row.title).striptags()}" if row.title else ""),
         run=listed,
         names=names,
-        named=names.today().linked,
+        named=today.linked,
         pool_id=row.pool_id,
         conclusion=conclusion,
         charts=figures.figures(conclusion),

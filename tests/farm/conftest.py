@@ -191,3 +191,45 @@ def ok(cli):
         return outcome.json
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from benchmarks._browser import CHROMIUM, chromium
+
+    if not CHROMIUM:
+        pytest.skip("chromium is not on PATH")
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens windows, in which no script may fail and nothing may be fetched from elsewhere."""
+    problems, pages, ours = [], [], ("file:", "data:", "blob:", "http://127.0.0.1:")
+
+    def hear(message):
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            problems.append(message.text)
+
+    def open_one(width=1200, height=800):
+        is_phone = min(width, height) < 500
+        page = browser.new_page(
+            viewport={"width": width, "height": height}, has_touch=is_phone, is_mobile=is_phone
+        )
+        page.set_default_timeout(1000 * PATIENCE)
+        page.on("pageerror", problems.append)
+        page.on("console", hear)
+        page.on("request", lambda request: request.url.startswith(ours) or problems.append(request.url))
+        pages.append(page)
+        return page
+
+    yield open_one
+    for page in pages:
+        page.close()
+    assert not problems
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

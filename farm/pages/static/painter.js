@@ -5,6 +5,7 @@ const THEME_COLOURS = ["ink", "faint", "wall", "floor"];
 const HOME = { yaw: Math.PI / 2, pitch: 0.7, zoom: 1, across: 0, down: 0 }; // the last two in pixels
 const LEAST_ZOOM = 0.5;
 const MOST_ZOOM = 12;
+const FULL_LINES_PIXELS = 700; // in a smaller picture, lines are thinner
 const CAMERA_DISTANCE = 1.3; // in diagonals of the scene
 
 function paint(colour) {
@@ -71,11 +72,12 @@ class Painter {
     this.scale = this.zoom * (Number.isFinite(fit) ? fit : 1);
     this.left = this.across + (width - this.scale * (low[0] + high[0])) / 2;
     this.top = this.down + (height - this.scale * (low[1] + high[1])) / 2;
+    const thinning = Math.min(1, Math.max(0.5, (this.zoom * Math.max(width, height)) / FULL_LINES_PIXELS));
     Object.assign(this.pen, { lineJoin: "round", lineCap: "round", textAlign: "center", textBaseline: "middle" });
     for (const shape of [...backdrop, ...this.farFirst(shapes)]) {
       if (shape.look.kind === "note" || !shape.points.length) continue;
       this.pen.globalAlpha = shape.look.opacity * (shape.fade ?? 1);
-      this.pen.lineWidth = shape.look.width || 1;
+      this.pen.lineWidth = (shape.look.width || 1) * thinning;
       this.pen.fillStyle = this.pen.strokeStyle = paint("ink"); // what an unknown colour leaves in place
       this.pen.fillStyle = this.pen.strokeStyle = paint(shape.look.colour);
       this.pen.beginPath();

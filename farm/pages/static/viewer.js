@@ -24,7 +24,7 @@ class Viewer {
     root.classList.toggle("eventful", this.events.all.length > 0);
     this.part("count").textContent = this.events.all.length.toLocaleString("en");
     this.part("scrub").max = film.last;
-    this.part("clock").style.minWidth = `${0.9 * this.time(film.last).length}ch`;
+    this.part("clock").style.setProperty("--width", `${0.9 * this.time(film.last).length}ch`);
     this.part("speed").append(...SPEEDS.map((speed) => new Option(`${speed}×`, speed, false, speed === 1)));
     this.listen();
     this.readAddress();

@@ -52,3 +52,24 @@ def past(history, tmp_path):
     shutil.copytree(history, tmp_path, dirs_exist_ok=True)
     with Farm(folder=tmp_path, quiet=True) as farm:
         yield farm
+
+
+@pytest.fixture(scope="session")
+def crowd(tmp_path_factory):
+    """The address of a server with long names that are all alike, groups that never met, and a kept winner."""
+    folder = tmp_path_factory.mktemp("crowd")
+    shutil.copytree(Path(__file__).parents[1] / "toy", folder, dirs_exist_ok=True)
+    with Farm(folder / "farm.db", folder, quiet=True) as farm:
+        names = [f"alphabeta_with_killer_moves_and_quiescence_search_v{number:02}" for number in range(30)]
+        for number, name in enumerate(names):
+            farm.add("race", f"even:pace={(number + 0.5) / 30}", name=name)
+        usual = {"workers": 0, "seed": 1}
+        farm.tournament("race", *names, games=900, **usual)
+        farm.add("race", "even", label="best")
+        farm.sweep(
+            "race", "best", "pace=0:1:12", "noise=0.5,2", games=900, keep="swift", label="best", **usual
+        )
+        farm.tune("race", "even", "pace", "noise", "unused", games=400, **usual)
+        farm.compare("race", ["fast", "slow"], "even", **usual)
+        farm.tournament("race4", "slow", "even:vice=1,often=0.5", options={"turns": 5}, games=60, **usual)
+        yield farm.serve(0).url

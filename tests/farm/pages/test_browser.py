@@ -5,22 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks._browser import CHROMIUM, DRAWN, chromium
+from benchmarks._browser import DRAWN
 from farm import Farm, InputError
-
-
-@pytest.fixture
-def page():
-    if not CHROMIUM:
-        pytest.skip("chromium is not on PATH")
-    problems, ours = [], ("file:", "data:", "http://127.0.0.1:")
-    with chromium() as browser, browser.new_page(viewport={"width": 1200, "height": 2000}) as opened:
-        opened.set_default_timeout(120_000)
-        opened.on("pageerror", problems.append)
-        opened.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        opened.on("request", lambda request: request.url.startswith(ours) or problems.append(request.url))
-        yield opened
-    assert not problems
 
 
 def test_every_page_of_a_report_draws_with_text_as_text_and_no_link_is_dead(past, page, markup):

@@ -7,6 +7,15 @@ from pathlib import Path
 
 import pytest
 
+from farm import Farm
+
+MATCHES = {
+    "pacman": ("pacman", ["routes", "routes:decay=0.85,depth=12"], {"pacs": 3}, 11),
+    "rout": ("pacman", ["greedy", "routes-tuned"], {"pacs": 2}, 3270972834608181),
+    "castle": ("castle", ["field", "field", "field", "random"], {}, 11),
+    "codeball": ("codeball", ["chaser"], {"ticks": 900}, 11),
+}
+
 
 def unpack(text):
     """A film with each frame as dictionaries; written from the format's description, as film.js is."""
@@ -37,3 +46,15 @@ def unpacked():
 @pytest.fixture
 def film_of():
     return lambda replay: unpack(re.search('data-film="([^"]+)"', Path(replay.path).read_text())[1])
+
+
+@pytest.fixture(scope="session")
+def watched(tmp_path_factory):
+    """The facts and the replay of a match of each shipped game."""
+    folder = tmp_path_factory.mktemp("watched")
+    with Farm(folder / "farm.db", folder, quiet=True) as farm:
+        played = {
+            name: farm.play(game, *bots, game_seed=seed, options=options, workers=0)
+            for name, (game, bots, options, seed) in MATCHES.items()
+        }
+        return {name: (one.facts, farm.replay(one.match)) for name, one in played.items()}

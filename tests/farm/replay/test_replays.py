@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from farm import FarmError, InputError
+from farm.replay.finder import Seat
+from farm.replay.watching import spell_result
 
 DRAWING = """
 def draw(state, canvas):
@@ -118,3 +120,32 @@ def test_mistakes_are_named(farm, cli):
     ]:
         outcome = cli("replay", *words)
         assert outcome.code == 2 and message in outcome.err, outcome.err
+
+
+def test_when_the_game_raises_its_last_scores_stay_and_nobody_wins(farm, film_of):
+    rules = Path("race.py").read_text()
+    broken = '    if state.turn == 2:\n        raise ValueError("the bridge is down")\n    state.turn += 1\n'
+    Path("race.py").write_text(rules.replace("    state.turn += 1\n", broken))
+    replay = farm.replay(farm.play("race", "fast", "slow", workers=0).match)
+    film = film_of(replay)
+    assert replay.result == "No result: the game itself failed at turn 3."
+    assert min(film["scores"][-1][1:]) > 0
+    assert film["faults"] == [[3, "The game fails: ValueError: the bridge is down", -1]]
+
+
+@pytest.mark.parametrize(
+    ("seats", "result"),
+    [
+        ([(41, 1, "ok"), (46, 0, "ok")], "b wins, 46 to 41."),
+        ([(3, 0, "ok"), (3, 0, "ok")], "A draw, 3 to 3."),
+        ([(1, 2, "ok"), (5, 0, "ok"), (5, 0, "ok")], "b and c share first place, 5 to 5, 1."),
+        ([(46, 1, "timeout"), (41, 0, "ok")], "b wins: a faulted (timeout)."),
+        ([(1, 0, "crash"), (2, 0, "illegal")], "Nobody wins: a faulted (crash), b faulted (illegal)."),
+        ([(None, 0, "ok"), (None, 1, "ok")], "a wins."),
+    ],
+)
+def test_the_result_in_a_sentence(seats, result):
+    assert (
+        spell_result([Seat(name, 0, *seat, None) for name, seat in zip("abc", seats, strict=False)], {})
+        == result
+    )

@@ -1,54 +1,10 @@
-"""What the shipped games draw, against the facts of the match; and the viewer, in a browser."""
+"""What the shipped games draw, against the facts of the match."""
 
-from pathlib import Path
+import math
+import re
 
 import numpy as np
 import pytest
-
-from benchmarks._browser import CHROMIUM, DRAWN, chromium
-from farm import Farm
-
-MATCHES = {
-    "pacman": (["routes", "greedy"], {"pacs": 3}),
-    "castle": (["field", "field", "field", "random"], {}),
-    "codeball": (["chaser"], {"ticks": 900}),
-}
-
-
-@pytest.fixture(scope="module")
-def watched(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("watched")
-    with Farm(folder / "farm.db", folder, quiet=True) as farm:
-        played = {
-            game: farm.play(game, *bots, game_seed=11, options=options, workers=0)
-            for game, (bots, options) in MATCHES.items()
-        }
-        return {game: (one.facts, farm.replay(one.match)) for game, one in played.items()}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("chromium is not on PATH")
-    with chromium() as opened:
-        yield opened
-
-
-@pytest.fixture
-def viewer(browser, watched):
-    problems = []
-    with browser.new_page() as page:
-        page.on("pageerror", problems.append)
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("request", lambda request: request.url.startswith("file:") or problems.append(request.url))
-
-        def show(game):
-            page.goto(Path(watched[game][1].path).as_uri())
-            page.wait_for_function(DRAWN)
-            return page
-
-        yield show
-    assert not problems
 
 
 def of_kind(frame, kind, **more):
@@ -59,15 +15,7 @@ def events_by_seat(film, seats):
     return np.bincount([seat for _, _, seat in film["events"]], minlength=seats).tolist()
 
 
-def picture(page):
-    return page.evaluate("document.querySelector('[data-part=scene]').toDataURL()")
-
-
-def frame(page):
-    return int(page.input_value("[data-part=scrub]"))
-
-
-@pytest.mark.parametrize("game", MATCHES)
+@pytest.mark.parametrize("game", ["pacman", "castle", "codeball"])
 def test_it_plays_out_as_stored_and_no_drawing_fails(watched, game):
     assert watched[game][1].notes == []
 
@@ -75,7 +23,7 @@ def test_it_plays_out_as_stored_and_no_drawing_fails(watched, game):
 def test_pacman_hides_an_enemy_exactly_where_the_fog_is_and_routes_start_at_their_pacs(watched, film_of):
     facts, replay = watched["pacman"]
     film, hidden, followed = film_of(replay), [], []
-    assert len(film["frames"]) == facts["turns"] + 1 and events_by_seat(film, 2)[::-1] >= facts["deaths"]
+    assert len(film["frames"]) == facts["turns"] + 1
     for shapes in film["frames"]:
         pacs = {int(piece["colour"]): piece for piece in of_kind(shapes, "piece")}
         for index, pac in pacs.items():
@@ -113,61 +61,49 @@ def test_codeball_marks_every_goal_with_the_ball_in_it(watched, film_of):
     facts, replay = watched["codeball"]
     film = film_of(replay)
     assert film["solid"] and events_by_seat(film, 2) == facts["goals"] != [0, 0]
-    for at, _, seat in film["events"]:
-        [ball] = [one for one in of_kind(film["frames"][at], "sphere") if one["numbers"][3] == 2]
-        assert ball["numbers"][2] * (1 - 2 * seat) > 40
+    for at, text, seat in film["events"]:
+        assert ball_in(film["frames"][at])[2] * (1 - 2 * seat) > 40
+        robot = int(re.search(rf"chaser \(seat {seat}\)'s robot (\d) scores", text)[1])
+        touches = [
+            number
+            for shapes in film["frames"][:at]
+            for number, one in enumerate(of_kind(shapes, "sphere", colour=seat, opacity=1))
+            if math.dist(one["numbers"][:3], ball_in(shapes)) < 3.4
+        ]
+        assert touches[-1] == robot
 
 
-def test_the_keyboard_plays_pauses_steps_and_sets_the_speed(viewer, watched):
-    page, last = viewer("castle"), watched["castle"][1].frames - 1
-    for key, expected in [
-        ("ArrowRight", 1),
-        ("Shift+ArrowRight", 11),
-        ("ArrowLeft", 10),
-        ("PageDown", 410),
-        ("End", last),
-    ]:
-        page.keyboard.press(key)
-        assert frame(page) == expected
-    assert page.locator(".score").all_inner_texts() == [
-        f"{seat.score:g}" for seat in watched["castle"][1].seats
-    ]
-    for key in ("Home", "ArrowUp", "ArrowUp", "Space"):
-        page.keyboard.press(key)
-    page.wait_for_function("() => document.querySelector('[data-part=scrub]').value > 8")
-    page.keyboard.press("Space")
-    paused = frame(page)
-    page.wait_for_timeout(150)
-    assert frame(page) == paused and page.input_value("[data-part=speed]") == "4"
-    page.click("[data-part=scrub]")
-    assert abs(frame(page) - last / 2) < last / 100
+def ball_in(shapes):
+    [ball] = [one for one in of_kind(shapes, "sphere") if one["numbers"][3] == 2]
+    return ball["numbers"][:3]
 
 
-def test_fog_notes_and_the_theme_change_the_picture(viewer):
-    page, pictures = viewer("pacman"), []
-    for key in ("PageDown", "f", "f", "f", "1"):
-        page.keyboard.press(key)
-        pictures.append(picture(page))
-    page.click("#theme")
-    assert pictures[0] == pictures[3] and len({*pictures, picture(page)}) == 5
+def test_pacman_says_whose_pac_ate_whose_and_where_the_last_points_came_from(watched, film_of):
+    facts, replay = watched["rout"]
+    film = film_of(replay)
+    *meals, (last, windfall, _) = film["events"]
+    assert facts["deaths"] == [len(meals), 0] and last == facts["turns"]
+    for at, text, _ in meals:
+        found = re.fullmatch(r"routes-tuned's pac (\d) \((\w+)\) eats greedy's pac (\d) \((\w+)\)", text)
+        assert found.group(2, 4) in [("paper", "rock"), ("scissors", "paper"), ("rock", "scissors")]
+        assert of_kind(film["frames"][at], "note", colour=0, text=f"{found[3]}  eaten")
+        [hunter] = of_kind(film["frames"][at], "piece", colour=str(2 * int(found[1]) + 1))
+        graves = [
+            np.mean(np.reshape(one["numbers"], (2, 3)), axis=0)
+            for one in of_kind(film["frames"][at], "line", colour=0)
+        ]
+        assert min(math.dist(hunter["numbers"][-3:], grave) for grave in graves) <= 1
+    left = int(of_kind(film["frames"][-1], "note")[0]["text"].split()[0])
+    assert (
+        left > 0
+        and windfall == f"routes-tuned is the only side left, and takes the {left} points in the maze"
+    )
 
 
-def test_the_hall_turns_under_the_mouse_and_a_key_jumps_to_a_goal(viewer, watched, film_of):
-    page = viewer("codeball")
-    page.keyboard.press("]")
-    assert frame(page) == film_of(watched["codeball"][1])["events"][0][0]
-    before = picture(page)
-    page.mouse.move(400, 300)
-    page.mouse.down()
-    page.mouse.move(500, 330)
-    page.mouse.up()
-    assert picture(page) != before
-    page.keyboard.press("r")
-    assert picture(page) == before
-
-
-def test_a_notebook_gets_the_viewer(viewer, watched):
-    page = viewer("pacman")
-    page.goto("about:blank")
-    page.set_content(watched["pacman"][1]._repr_html_())
-    page.frame_locator("iframe").locator("[data-ready]").wait_for()
+def test_pacman_hides_the_pellets_under_the_fog(watched, film_of):
+    for shapes in film_of(watched["pacman"][1])["frames"]:
+        [fog] = of_kind(shapes, "grid", only_for=0)
+        width, _, *cells = map(round, fog["numbers"][9:])
+        for pellet in of_kind(shapes, "circle", colour="#f0a81c"):
+            x, y = map(round, pellet["numbers"][:2])
+            assert (0 in pellet["hidden_from"]) == cells[y * width + x]

@@ -1,0 +1,135 @@
+"""What the pages say, and that it can be read: on a wide screen and on a phone."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+import pytest
+
+PAGES = [
+    "",
+    "pool/1",
+    "runs",
+    "versions",
+    "version/3",
+    "source/3",
+    "matches",
+    *(f"run/{run}" for run in range(1, 6)),
+]
+# Each piece of text that an edge cuts through, and each label of a chart that runs into the next.
+ILLEGIBLE = """() => {
+  const found = [];
+  const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  for (let text; (text = walker.nextNode()); ) {
+    if (!text.data.trim() || text.parentElement.closest(".source, .diff, option")) continue;
+    const range = new Range();
+    range.selectNode(text);
+    const { left, right } = range.getBoundingClientRect();
+    const edges = [document.documentElement.clientWidth];
+    for (let box = text.parentElement; box; box = box.parentElement) {
+      if (getComputedStyle(box).overflowX !== "visible") edges.push(box.getBoundingClientRect().left + box.clientWidth);
+    }
+    const mayBeBeyond = text.parentElement.closest(".heat"); // it scrolls, by whole cells
+    const isCut = (edge) => right > edge + 1 && !(mayBeBeyond && left > edge - 1);
+    if (left < 0 || isCut(Math.min(...edges))) found.push(text.data);
+  }
+  for (const label of document.querySelectorAll(".labels span + span")) {
+    const [before, own] = [label.previousSibling, label].map((one) => one.getBoundingClientRect());
+    if (own.left < before.right) found.push(label.textContent);
+  }
+  return found;
+}"""
+
+
+def visit(page, address):
+    page.goto(address)
+    page.wait_for_function("() => !/Summing up|not rated yet/.test(document.body.innerText)")
+    return page
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+def test_no_edge_cuts_a_figure_or_a_name(new_page, crowd, width):
+    page = new_page(width)
+    for path in PAGES:
+        assert visit(page, crowd + path).evaluate(ILLEGIBLE) == [], path
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+    for path, part in (
+        ("pool/1", ".board"),
+        ("pool/1", ".heat"),
+        ("run/1", ".estimates"),
+        ("versions", "main"),
+    ):
+        text = "".join(visit(page, crowd + path).locator(part).all_inner_texts())
+        assert len(set(re.findall(r"search_v\d\d", text))) == 30, (path, part)
+    panels = visit(page, crowd + "run/3").locator(".panels .area").all()
+    assert len(panels) == 3 and min(panel.bounding_box()["width"] for panel in panels) > 200
+
+
+def test_groups_that_never_met_are_never_in_one_table(page, crowd):
+    for path in ("pool/1", "", "versions"):
+        tables = visit(page, crowd + path).locator("h3:has-text('never met') + .scroll").all_inner_texts()
+        assert [("alphabeta" in text, "swift" in text) for text in tables] == [(True, False), (False, True)]
+    page.click("a:text-is('swift')")
+    assert "its group never met the rest" in page.inner_text("#facts")
+
+
+def test_a_kept_version_has_its_new_name_as_a_link_and_a_label_that_moved_is_not_followed(page, crowd):
+    visit(page, crowd + "runs")
+    assert re.fullmatch(r"KEEP: swift is .* over even\.", page.inner_text("#run-2 .finding"))
+    page.click("#run-2 a.run")
+    assert page.locator(".headline a").all_inner_texts() == ["swift", "even"]
+    assert (
+        "KEEP: swift is" in page.inner_text("#conclusion") and page.inner_text("h1") == "Run 2: sweep of even"
+    )
+    assert not page.locator("main a:has-text('best')").count()
+    page.click("#conclusion a:text-is('swift')")
+    assert page.inner_text("h1") == "swift"
+
+
+def test_a_source_and_its_downloads_are_what_export_writes(page, farm, toy):
+    Path("runner.py").write_bytes(b"\xef\xbb\xbf" + Path("runner.py").read_bytes().replace(b"\n", b"\r\n"))
+    farm.tournament("race", "even", "even:pace=0.75", games=2, workers=0)
+    farm.export("race", "even:pace=0.75", "out")
+    exported, served = Path("out/runner.py").read_bytes(), farm.serve(0).url
+    [report] = farm.report().files
+    for versions in (f"{Path(report).as_uri()}#/versions", f"{served}versions"):
+        page.goto(versions)
+        page.click("a:text-is('even:pace=0.75')")
+        page.click("a:text-is('source')")
+        assert '"pace": Constant(0.75, 0.0, 1.0)' in page.inner_text(".source")
+        with page.expect_download() as saving:
+            page.click("button:text('Download')")
+        assert Path(saving.value.path()).read_bytes() == exported
+    archive = page.request.get(f"{page.url}.zip").body()
+    assert zipfile.ZipFile(io.BytesIO(archive)).read("runner.py") == exported
+    assert Path(report).read_text().count("def act(") == 1  # what the two have in common
+
+
+def test_matches_has_further_pages_finds_a_match_or_a_seed_and_follows_the_game(page, crowd):
+    def column(at):
+        return page.locator(f".matches td:nth-child({at})").all_inner_texts()
+
+    def suggested():
+        return page.eval_on_selector(
+            "[name=version]", "(field) => [...field.list.options].map((one) => one.value)"
+        )
+
+    page.goto(f"{crowd}matches")
+    assert page.input_value("[name=game]") == "race4" and "swift" not in suggested() and "slow" in suggested()
+    assert set(page.locator("td.options").all_inner_texts()) == {"turns=5"}
+    page.select_option("[name=game]", "race")
+    assert "swift" in suggested()
+    page.fill("[name=run]", "1")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    first = list(map(int, column(1)))
+    with page.expect_navigation():
+        page.click("text=Next page")
+    assert first + list(map(int, column(1))) == list(range(first[0], first[0] - 80, -1))
+    match, seed = column(1)[0], column(6)[0]
+    for number, at in ((match, 1), (seed, 6)):
+        page.fill("[name=number]", number)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert set(column(at)) == {number} and match in column(1)
