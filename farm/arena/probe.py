@@ -111,6 +111,8 @@ class _Probe:
         flags_faults = any(any(result.failed) and not result.play for result in results)
         if referee.protocol == RELAYED:  # there the farm holds the bots, and sees all else
             unseen = "illegal moves"
+        elif "%" in referee.command:  # psyleague's scripts may start a bot's file without our launcher
+            unseen = "crashes, timeouts and illegal moves"
         else:
             unseen = "timeouts and illegal moves"
         return Findings(takes_seed, referee.seed_argument, flags_faults, "" if is_reported else unseen)

@@ -174,6 +174,8 @@ class Examination:
 
     def _repeats(self) -> Finding:
         """Plays it all again, backwards and in a new process, so that what carries over shows too."""
+        if not self.pool.game.paired:
+            return Finding("Repeatable", Outcome.UNTESTED, "without a seed, no match can be played again")
         varying: dict[str, str] = {}
         with closing(Supervisor(self.terms)) as supervisor:
             for piece in reversed(self._sound()):

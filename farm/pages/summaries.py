@@ -18,6 +18,7 @@ from db import finding, matches, outcomes, runs, summaries
 from db import versions as version_queries
 from db.database import Database, StorageError
 from farm.catalogue.store import Registry
+from farm.ratings.faults import unseen_faults
 from farm.ratings.luck import stored_lucks
 from farm.ratings.standings import Standings, pool_standings
 
@@ -181,6 +182,7 @@ class Summaries:
             return name
 
         standings = pool_standings(played, name_of, {}, stored_lucks(connection, pool_id))
+        standings = replace(standings, unseen_faults=unseen_faults(connection, pool_id))
         return PoolSummary(pool_id=pool_id, ended_runs=ended_runs, standings=standings, ids=ids)
 
 

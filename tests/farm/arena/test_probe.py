@@ -69,3 +69,9 @@ def test_faults_that_cannot_be_known_are_not_zero(play, cli):
     assert "not known" in cli("tournament", *bots, "--games", 4, "--workers", 0).out.splitlines()[1]
     assert "not known" in cli("ratings", "contest").out.splitlines()[1]
     assert "not known" in cli("check", *bots, "--games", 4).out
+
+
+def test_check_does_not_call_an_unseeded_referee_unrepeatable(play, cli):
+    play(ONE_LINE, "brutaltester-old")
+    printed = cli("check", "contest", "low.sh", "--games", 4).out
+    assert "no match can be played again" in printed and "the seed does not reach" in printed
