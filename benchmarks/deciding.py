@@ -41,13 +41,13 @@ SHARES = {
     ROUT: 0.12,
     -ROUT: 0.12,
 }
-CLOSE_RUNS = 10_000
-CLEAR_RUNS = 4000
-REAL_RUNS = 500
-FIELD_RUNS = 1000
-LABEL_RUNS = 300
+CLOSE_RUNS = 4000
+CLEAR_RUNS = 2000
+REAL_RUNS = 300
+FIELD_RUNS = 500
+LABEL_RUNS = 200
 INTERVALS = 2000
-POOLS = 300
+POOLS = 200
 TRUE_ELOS = (-200, -50, -10, -1, 0, 1, 5, 10, 12, 20, 30, 50, 100, 200)
 KINDS: dict[str, Callable[[float], Kind]] = {
     "two independent games": pairs,
@@ -166,7 +166,7 @@ def rows() -> Iterator[Row]:
     yield from labels()
     yield from (intervals(elo, pairs(elo)) for elo in TRUE_ELOS)
     for name in ("60% draws", "four seats", "rare routs by NEW"):
-        yield from (intervals(elo, KINDS[name](elo), f", {name}") for elo in (0, 5, 30))
+        yield from (intervals(elo, KINDS[name](elo), f", {name}") for elo in (0, 30))
     yield ratings("two versions 100 Elo apart", [0, 100], [0])
     yield ratings("seven tested against one", [0, -200, -100, -50, 50, 100, 200, 300], [0] * 7)
     for step in (50, 100, 200):

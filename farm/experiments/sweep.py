@@ -14,7 +14,7 @@ from farm.experiments.confirmation import Confirmed, Search
 from farm.experiments.matchup import Tally
 from farm.model.rounds import Played, Rounds
 from farm.model.seeds import Purpose
-from farm.model.versions import spell
+from farm.model.versions import spell, spell_all
 from farm.output.elo import spell_gap, spell_gap_interval
 from farm.output.result import Block, TextTable
 from farm.stats.estimates import Sample, Scale, elo_of, fixed
@@ -71,6 +71,13 @@ class Swept(Confirmed):
             "These games picked the winner, so they flatter it. Only the confirmation measures the gain."
         )
         return [*tables, "\n".join([*map(_described, self.curves), caution])]
+
+    def headline(self) -> str:
+        played = [point for point in self.points if point.elo is not None]
+        if self.objection or self.elo is not None or not played:
+            return super().headline()
+        leader = max(played, key=lambda point: (point.fitted, point.elo))
+        return f"Searching; {spell_all(leader.values)} leads after {leader.games:,} games, unconfirmed."
 
     def standings(self) -> Sequence[Block]:
         return [self._table(self._leaders(SHOWN_LIVE))]

@@ -32,11 +32,11 @@ def likely_rounds_left(bets: Bets, sample: Sample, scale: Scale) -> tuple[float,
     return float(fewest), float(most)
 
 
-def mean_rounds(test: Test, elo: float, variance: float = EVEN_VARIANCE) -> float:
-    """The length of a whole test at a true Elo, if its rounds have this variance."""
-    scale = Scale()
-    means = np.full(5 * FUTURES, scale.score(elo))
-    return float(_futures(Bets(test), Sample({}), scale, means, variance).mean())
+def mean_rounds(test: Test, elo: float) -> float:
+    """The length of a whole test at a true Elo, in rounds of two independent games."""
+    mean = Scale().score(elo)
+    variance = mean * (1 - mean) / 2
+    return float(_futures(Bets(test), Sample({}), Scale(), np.full(5 * FUTURES, mean), variance).mean())
 
 
 def _quantiles(count: int) -> np.ndarray:
