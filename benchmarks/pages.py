@@ -17,7 +17,7 @@ from farm.system.processes import python_module
 
 VERSIONS, MATCHES = 200, 1_000_000
 DUEL_SHARE = 0.3  # of the matches are between two versions, which is the hard case for searching
-TARGET_SECONDS = 2
+TARGET_SECONDS, CHARTS_TARGET_SECONDS = 2, 1.5
 PAGES = [
     "/",
     "/pool/1",
@@ -30,6 +30,7 @@ PAGES = [
     "/matches?version=v1&show=faults",
     "/matches?version=v1&show=differences&against=v2",
 ]
+WITH_CHARTS = ["/pool/1", "/run/1", "/run/3", f"/version/{VERSIONS}"]
 
 
 def fill() -> None:
@@ -72,12 +73,10 @@ def load_seconds(browser: Browser, url: str) -> float:
         return time.perf_counter() - started
 
 
-def slowest(work: str, browser: Browser, base: str, paths: list[str]) -> Row:
+def slowest(work: str, browser: Browser, base: str, paths: list[str], target: float = TARGET_SECONDS) -> Row:
     seconds = {path: load_seconds(browser, base + path) for path in paths}
     path, median = max(paths, key=seconds.__getitem__), sorted(seconds.values())[len(paths) // 2]
-    return Row(
-        work, seconds[path], "s", TARGET_SECONDS, lower_is_better=True, note=f"{path}; median {median:.2f} s"
-    )
+    return Row(work, seconds[path], "s", target, lower_is_better=True, note=f"{path}; median {median:.2f} s")
 
 
 def page_rows(browser: Browser) -> Iterator[Row]:
@@ -89,9 +88,13 @@ def page_rows(browser: Browser) -> Iterator[Row]:
     yield slowest("Slowest page of that report", browser, report, [path for path in PAGES if "?" not in path])
     with served() as base:
         yield slowest("Slowest live page, a million matches", browser, base, PAGES)
-        with running("tournament", "idle", "v3", "v4", "--for", "5m", "--workers", "0"):
-            time.sleep(3)
-            yield slowest("The same while a run is writing", browser, base, [*PAGES, "/run/3"])
+        with running("tournament", "idle", "v3", "v4", "--for", "5m"), Farm(quiet=True) as farm:
+            while not ((latest := farm.runs().runs[0]).run == 3 and latest.headline):
+                time.sleep(0.5)
+            yield slowest("The same while a run is on all cores", browser, base, [*PAGES, "/run/3"])
+            yield slowest(
+                "Of those, the pages with charts", browser, base, WITH_CHARTS, CHARTS_TARGET_SECONDS
+            )
 
 
 def rows() -> Iterator[Row]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import singledispatch
-from itertools import groupby
 
 from farm.experiments.ablate import Ablation
 from farm.experiments.compare import Comparison
@@ -32,6 +31,7 @@ from farm.pages.charts import (
     Tick,
     spell_signed,
 )
+from farm.ratings.commits import CommitRating
 from farm.ratings.standings import Rating, Standings
 from farm.runner.listing import RunDetails
 
@@ -59,12 +59,19 @@ def ratings_chart(
         )
         for one in ratings
     ]
-    axis = Axis.around("Elo", (end for row in rows for end in (row.low, row.high)), spell_signed)
-    return Estimates(title=title, caption=caption, axis=axis, rows=rows, joined=joined)
+    return Estimates(title=title, caption=caption, axis=_axis_of(rows), rows=rows, joined=joined)
+
+
+def _axis_of(ratings: Sequence[Estimate]) -> Axis:
+    return Axis.around("Elo", (end for one in ratings for end in (one.low, one.high)), spell_signed)
+
+
+def _verdict_colour(low: float, high: float) -> str:
+    return GREEN if low > 0 else RED if high < 0 else GREY
 
 
 def _gap(name: str, elo: float, low: float, high: float, remark: str = "") -> Estimate:
-    colour = GREEN if low > 0 else RED if high < 0 else GREY
+    colour = _verdict_colour(low, high)
     return Estimate(name, elo, low, high, spell_gap(elo, 0), spell_gap_interval(low, high, 0), colour, remark)
 
 
@@ -85,12 +92,33 @@ def _run(details: RunDetails) -> list[Chart]:
 def _standings(standings: Standings) -> list[Chart]:
     if len(standings.ratings) < 2:
         return []
-    groups = [list(group) for _, group in groupby(standings.ratings, lambda one: one.group)]
+    groups = standings.groups
+    if len(groups) == 1 and standings.commits:
+        return [_commits(standings.commits), rivalry.heat_map(standings)]
     if len(groups) == 1:
         return [ratings_chart("Elo, with 95% intervals", groups[0]), rivalry.heat_map(standings)]
     caption = "The groups never met, so each has a scale of its own."
     boards = [ratings_chart(f"Elo within group {at}", group, caption) for at, group in enumerate(groups, 1)]
     return [*boards, rivalry.heat_map(standings)]
+
+
+def _commits(commits: Sequence[CommitRating]) -> Estimates:
+    rows = []
+    for one in commits:
+        colour, remark = BLUE, f"{one.short} {one.subject}"
+        if one.change is not None and one.change_low is not None and one.change_high is not None:
+            colour = _verdict_colour(one.change_low, one.change_high)
+            remark += f" ({spell_rating(one.change)})"
+        interval = spell_rating_interval(one.low, one.high)
+        rows.append(
+            Estimate(one.version, one.elo, one.low, one.high, spell_rating(one.elo), interval, colour, remark)
+        )
+    caption = (
+        "The oldest is first. Green ones clearly gained on the commit that they built on, and red ones lost."
+    )
+    return Estimates(
+        title="Elo along the commits", caption=caption, axis=_axis_of(rows), rows=rows, joined=True
+    )
 
 
 def _walk(found: Comparison, title: str, caption: str, most_ticks: int = 6) -> Plot:

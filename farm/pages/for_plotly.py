@@ -1,6 +1,7 @@
 """Charts as Plotly's figures, for `result.figure`. No page needs Plotly."""
 
 import html
+import json
 import math
 from functools import singledispatch
 from typing import Any
@@ -10,6 +11,7 @@ from plotly.subplots import make_subplots
 
 from farm.output.names import tell_apart
 from farm.pages.charts import BLUE, GOLD, GREY, RED, Axis, Chart, Estimates, HeatMap, Panels, Plot
+from farm.pages.markup import for_notebook
 
 ROW_PIXELS = 26
 PANELS_A_ROW = 4
@@ -17,9 +19,27 @@ LONGEST_LABEL = 32
 MOST_WITH_NUMBERS = 14  # columns
 
 
-def figure(chart: Chart) -> go.Figure:
+class Figure(go.Figure):
+    """Plotly's own display fails in a kernel without nbformat, and is blank in a notebook without its extension."""
+
+    _ipython_display_ = None
+    _as_made: tuple[str, Chart] | None = None
+
+    def _repr_mimebundle_(self, *_: object, **__: object) -> dict[str, Any]:
+        """A notebook shows the first of these that it can. Unless it was changed, that spares 5 MB of script."""
+        now = self.to_json()
+        if self._as_made and self._as_made[0] == now:
+            drawn = for_notebook([], [self._as_made[1]])
+        else:
+            drawn = self.to_html(full_html=False)
+        return {"application/vnd.plotly.v1+json": json.loads(now), "text/html": drawn}
+
+
+def figure(chart: Chart) -> Figure:
     title = {"text": _text(chart.title), "subtitle": {"text": _text(chart.caption)}}
-    return _drawn(chart).update_layout(title=title, template="plotly_white", showlegend=False)
+    made = Figure(_drawn(chart)).update_layout(title=title, template="plotly_white", showlegend=False)
+    made._as_made = made.to_json(), chart
+    return made
 
 
 def _text(users: object) -> str:

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 
 from farm.model.versions import spell_all
 from farm.output.elo import spell_rating
-from farm.output.result import Result, TextTable, duration
+from farm.output.result import Block, TextTable, duration
 from farm.pages.charts import Chart
 
 STATIC = Path(__file__).with_name("static")
@@ -110,13 +110,9 @@ def document(
     )
 
 
-def for_notebook(result: Result, charts: Sequence[Chart]) -> str:
+def for_notebook(blocks: Sequence[Block], charts: Sequence[Chart]) -> str:
     """Plain tables, which a notebook styles as it does pandas's, and charts that need no script."""
-    return str(
-        render(
-            "notebook", blocks=[*result.blocks(), *result.notes], charts=charts, style=_static("charts.css")
-        )
-    )
+    return str(render("notebook", blocks=blocks, charts=charts, style=_static("charts.css")))
 
 
 @cache

@@ -12,7 +12,7 @@ from farm.model.versions import changes, name_by_changes, name_by_hash
 from farm.pages.markup import breakable
 
 # The fields of conclusions that hold versions' names.
-NAME_FIELDS = {"version", "opponent", "against", "start", "old", "winner"}
+NAME_FIELDS = {"version", "opponent", "against", "start", "old", "parent", "winner"}
 # A name stands alone: it is not the start of `routes-2`, `routes@1a2b3c4d` or `routes:depth=3`.
 ALONE = r"(?<![\w.+@=/-])({})(?![\w@+=/%-]|[.:,]\w)"
 

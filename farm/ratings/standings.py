@@ -65,13 +65,17 @@ class Standings(Conclusion):
     advantages: list[Advantage] = field(default_factory=list)  # of the seats, if they were not shared evenly
     commits: list[CommitRating] = field(default_factory=list)  # of a tournament over PATH@A..B, oldest first
 
+    @property
+    def groups(self) -> list[list[Rating]]:
+        """The versions that have met, directly or through others. Each group has a scale of its own."""
+        return [list(group) for _, group in groupby(self.ratings, lambda one: one.group)]
+
     def headline(self) -> str:
-        return ", ".join(f"{one.version} {spell_rating(one.elo)}" for one in self.ratings[:3]) + ", ..." * (
-            len(self.ratings) > 3
-        )
+        leaders = [f"{one.version} {spell_rating(one.elo)}" for group in self.groups[:1] for one in group[:3]]
+        return ", ".join(leaders) + (", ..." if len(self.ratings) > len(leaders) else "")
 
     def standings(self) -> Sequence[Block]:
-        return [self._table(self.ratings[:LIVE_ROWS])]
+        return self._tables(max(2, LIVE_ROWS // max(1, len(self.groups))))[: LIVE_ROWS // 2]
 
     def blocks(self) -> list[Block]:
         if not self.ratings:
@@ -81,7 +85,7 @@ class Standings(Conclusion):
             for one in self.seats[: 1 if len(self.seats) == 2 else None]
         )
         return [
-            self._table(self.ratings),
+            *self._tables(),
             commit_table(self.commits) if self.commits else self._head_to_head(),
             f"Score by seat, where 50% is no advantage: {seats}" if seats else "",
             self._advantages(),
@@ -90,11 +94,17 @@ class Standings(Conclusion):
     def records(self) -> Sequence[Any]:
         return self.ratings
 
-    def _table(self, ratings: list[Rating]) -> TextTable:
+    def _tables(self, most_rows: int | None = None) -> list[TextTable]:
+        groups, title = self.groups or [[]], "Group {} of {}, on a scale of its own"
+        return [
+            self._table(title.format(number, len(groups)) if len(groups) > 1 else "", group[:most_rows])
+            for number, group in enumerate(groups, 1)
+        ]
+
+    def _table(self, title: str, ratings: list[Rating]) -> TextTable:
         places = ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th"][
             : len(self.seats) if len(self.seats) > 2 else 0
         ]
-        grouped = any(one.group for one in self.ratings)
         rows = [
             [
                 one.version,
@@ -104,12 +114,9 @@ class Standings(Conclusion):
                 self.spell_faults(one.faults),
             ]
             + [f"{share:.0%}" for share in one.places[: len(places)]]
-            + [one.group] * grouped
             for one in ratings
         ]
-        return TextTable(
-            "", ["Version", "Elo", "95% interval", "Games", "Faults", *places, *["Group"] * grouped], rows
-        )
+        return TextTable(title, ["Version", "Elo", "95% interval", "Games", "Faults", *places], rows)
 
     def _advantages(self) -> str:
         lines = []

@@ -77,7 +77,9 @@ def test_versions_that_never_met_are_shown_as_groups(toy, cli):
     for pair in (["slow", "fast"], ["even", "even:sprint=on"]):
         cli("tournament", "race", *pair, "--workers", 0)
     assert sorted(one["group"] for one in cli("ratings", "race", "--json").json["ratings"]) == [0, 0, 1, 1]
-    assert "no gap between groups is known" in cli("ratings", "race").out
+    first, second, note = (part for part in cli("ratings", "race").out.split("\n\n") if "roup" in part)
+    assert ("slow" in first) != ("slow" in second) and "Group 2 of 2, on a scale of its own" in second
+    assert "no gap between groups is known" in note
 
 
 def test_a_single_round_claims_nothing(toy, farm):

@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+import plotly.graph_objects as go
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -87,6 +88,14 @@ def test_a_page_shows_the_top_of_a_large_heat_map_and_any_cycle():
         shown.rows == [f"v{at}" for at in (*range(10), 66, 67, 68)] and "13 by 13 of its 70" in shown.caption
     )
     assert sorted(shown.cells[row][column].value for row, column in shown.framed) == [98, 98, 98]
+
+
+def test_a_figure_shows_in_a_notebook_that_has_nothing_of_plotlys_and_shows_what_was_changed(past):
+    figure = past.run(2).figure
+    shown = figure._repr_mimebundle_()
+    assert isinstance(figure, go.Figure) and shown["application/vnd.plotly.v1+json"]["data"]
+    assert "<polyline" in shown["text/html"] and "<script" not in shown["text/html"]
+    assert "My own title" in figure.update_layout(title="My own title")._repr_mimebundle_()["text/html"]
 
 
 def test_a_notebook_gets_tables_and_charts_with_text_as_text(past):
