@@ -20,25 +20,26 @@ from farm.cluster.link import LINK
 from farm.model.batch import Batch, Reply
 from sim.results import Results
 
+# Cores, the seconds of a match, games, and the spread of the logarithm of a match's length. At 1, one match in
+# twenty is 27 times as long as another one in twenty; at 0.6, seven times.
 CASES = (
-    (32, 0.002, 15),
-    (32, 0.05, 40),
-    (256, 0.05, 15),
-    (256, 0.002, 5),
-)  # cores, a match, a run, in seconds
-SPREAD = (
-    1.0  # of the logarithm of a match's length: one in twenty is 27 times as long as another one in twenty
+    (32, 0.002, 240_000, 1.0),
+    (32, 0.05, 25_600, 1.0),
+    (192, 0.5, 20_000, 0.6),
+    (256, 0.05, 76_800, 1.0),
+    (256, 0.002, 640_000, 1.0),
 )
 CALL_SECONDS = 0.0006
 
 
 class Sleeper:
-    def __init__(self, number: int, mean_seconds: float) -> None:
+    def __init__(self, number: int, mean_seconds: float, spread: float) -> None:
         self.thread, self.random, self.mean_seconds = (
             ThreadPoolExecutor(1),
             np.random.default_rng(number),
             mean_seconds,
         )
+        self.spread = spread
         self.naps: list[tuple[float, float]] = []
 
     def submit(self, batch: Batch) -> Future:
@@ -49,7 +50,9 @@ class Sleeper:
 
     def _play(self, batch: Batch) -> Reply:
         started = time.perf_counter()
-        seconds = self.mean_seconds * self.random.lognormal(-(SPREAD**2) / 2, SPREAD, len(batch)).sum()
+        seconds = (
+            self.mean_seconds * self.random.lognormal(-(self.spread**2) / 2, self.spread, len(batch)).sum()
+        )
         results = Results.empty(*batch.seating.shape)
         first_wins = self.random.integers(0, 2, len(batch))
         results.seats["score"] = np.stack([first_wins, 1 - first_wins], axis=1)
@@ -62,8 +65,8 @@ class Sleeper:
 class Dormitory:
     queue = 2
 
-    def __init__(self, size: int, mean_seconds: float) -> None:
-        self.size, self.sleepers = size, [Sleeper(number, mean_seconds) for number in range(size)]
+    def __init__(self, size: int, mean_seconds: float, spread: float) -> None:
+        self.size, self.sleepers = size, [Sleeper(number, mean_seconds, spread) for number in range(size)]
         self.opened, self.closed = time.perf_counter(), 0.0
 
     def handles(self) -> Sequence[Sleeper]:
@@ -89,16 +92,19 @@ def experiments(farm: Farm, games: int) -> dict[str, Any]:
 
 
 def rows() -> Iterator[Row]:
-    for cores, mean_seconds, seconds in CASES:
+    for cores, mean_seconds, games, spread in CASES:
         with scratch(), Farm(quiet=True) as farm:
-            games = int(seconds * cores / mean_seconds)
             for name, play in experiments(farm, games).items():
                 fleets: list[Dormitory] = []
 
                 def open_fleet(
-                    *_: object, size: int = cores, each: float = mean_seconds, kept: list = fleets
+                    *_: object,
+                    size: int = cores,
+                    each: float = mean_seconds,
+                    varied: float = spread,
+                    kept: list = fleets,
                 ) -> Dormitory:
-                    kept.append(Dormitory(size, each))
+                    kept.append(Dormitory(size, each, varied))
                     return kept[-1]
 
                 with patch.object(LINK, "start_early"), patch.object(LINK, "fleet", open_fleet):
@@ -106,4 +112,4 @@ def rows() -> Iterator[Row]:
                 [fleet] = fleets
                 work = f"Busy, {cores} simulated cores, {name}, matches of {1000 * mean_seconds:g} ms"
                 rate = f"{played / (fleet.closed - fleet.opened):,.0f} games a second"
-                yield Row(work, 100 * fleet.busy(), "%", 90 if cores == 32 else None, note=rate)
+                yield Row(work, 100 * fleet.busy(), "%", 90 if cores <= 192 else None, note=rate)

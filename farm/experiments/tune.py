@@ -1,42 +1,29 @@
 """Many constants at once: a tuner proposes batches of trials, and the winner is confirmed."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
 from farm.experiments.base import Session
 from farm.experiments.confirmation import Confirmed, Search
-from farm.experiments.matchup import deal_duels, rounds_a_duel
 from farm.experiments.ranges import Range
-from farm.model.rounds import Played, Rounds
-from farm.model.seeds import Purpose
-from farm.model.versions import Version, spell
+from farm.experiments.tuner_matches import NEAR_A_BOUND, TunerMatches, space_of, typed
+from farm.model.versions import spell
 from farm.output.result import Block, TextTable
-from farm.stats.duel import Duel
-from farm.stats.first_duel import FirstDuel
-from farm.stats.margins import Margins, Misleading
+from farm.stats.duel import Duel, FirstDuel
 from farm.stats.spsa import Spsa
-from farm.stats.tuning import Space, Trials, Tuner, run_ahead
+from farm.stats.tuning import Tuner
 from sim.constants import Value
-from sim.results import Status
 
 TUNERS: dict[str, type[Tuner]] = {"duel": Duel, "spsa": Spsa}
 FIRST_TUNERS = TUNERS | {"duel": FirstDuel}
 CONVINCING_ODDS = 20  # a constant that does nothing reaches these in at most one run of twenty
-NEAR_A_BOUND = 0.96  # as a position: within a fiftieth of the range, since an average never quite arrives
 LONGEST_HISTORY = 100
 SHOWN_LIVE = 12
 LIKELIEST = 3
 MISLED = 0.95  # the chance from which it is said that points misled
-ROUT = np.finfo(float).max
-
-
-def space_of(ranges: Sequence[Range]) -> Space:
-    parts = ("start", "low", "high", "log", "whole")
-    return Space(*(np.array([getattr(one, part) for one in ranges]) for part in parts))
 
 
 @dataclass(frozen=True)
@@ -117,51 +104,27 @@ class Tune(Search[Tuning]):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._space = space_of(self.ranges)
-        self._tuner = self._new_tuner(0)
-        self._misleading = Misleading(self._space)
-        self._history = [(0, self._space.start)]
+        self._matches = self._new_matches(0)
 
     def announce(self) -> str:
         count = len(self.ranges)
         return f"tuning {count} constant{'s' * (count > 1)} of {self.start.name}, {self.plan()}"
 
     def search(self, session: Session) -> None:
-        tuner = self._tuner = self._new_tuner(session.seed)
-        span, opponents = rounds_a_duel(self.against), max(1, len(self.against))
-        margins = Margins(opponents)
-
-        def deal(batch: Trials, sides: list[Version], first: int, numbers: np.ndarray) -> Rounds:
-            trials = batch.trial_of(numbers // span)
-            return deal_duels(session.dealer, sides, self.against, trials, first + numbers, Purpose.SELECTION)
-
-        def launched() -> Iterator[Trials]:
-            for batch in tuner.batches():
-                first = (tuner.proposed - batch.rounds) * span
-                session.launch(batch.rounds * span, partial(deal, batch, self._sides(batch), first))
-                yield batch
-
-        def finish(batch: Trials) -> None:
-            played = session.take(batch.rounds * span)
-            results, leads = self._outcomes(played)
-            met = (tuner.received + np.arange(batch.rounds)) % opponents
-            scores = margins.scores(results, leads, met) if self.margin else results
-            corrections = self._misleading.corrections(batch, results, scores) if self.edition > 1 else None
-            tuner.receive(batch, scores, corrections)
-            games = self._history[-1][0] + played.rounds.matches
-            self._history.append((games, self._space.values(tuner.best())))
-
-        run_ahead(launched(), finish, tuner.lag)
+        self._matches = self._new_matches(session.seed)
+        self._matches.play(session)
 
     def best(self) -> dict[str, Value]:
-        return self._typed(self._space.nearest(self._tuner.best()))
+        return self._typed(self._space.nearest(self._matches.tuner.best()))
 
     def conclude(self) -> Tuning:
-        confirmed, responses = self.confirmed(), self._tuner.responses
+        confirmed = self.confirmed()
+        responses, history = self._matches.tuner.responses, self._matches.history
         positions = self._space.positions(np.array(list(confirmed["best"].values()), float))
-        gains = np.maximum(0, responses.at(positions) - responses.at(self._tuner.origin))
+        gains = np.maximum(0, responses.at(positions) - responses.at(responses.origin))
         shares, mattered = gains / max(gains.sum(), 1e-9), responses.odds() >= CONVINCING_ODDS
-        moments = np.unique(np.linspace(0, len(self._history) - 1, LONGEST_HISTORY).round().astype(int))
-        games, values = zip(*(self._history[moment] for moment in moments), strict=True)
+        moments = np.unique(np.linspace(0, len(history) - 1, LONGEST_HISTORY).round().astype(int))
+        games, values = zip(*(history[moment] for moment in moments), strict=True)
         lows, highs, paths = (
             self._typed(self._space.low),
             self._typed(self._space.high),
@@ -184,7 +147,7 @@ class Tune(Search[Tuning]):
                     [float(f"{value:.5g}") for value in paths[index]],
                 )
             )
-        misled = self._misleading.chances() >= MISLED
+        misled = self._matches.misleading.chances() >= MISLED
         tuning = Tuning(
             **confirmed,
             method=self.tuner,
@@ -199,31 +162,11 @@ class Tune(Search[Tuning]):
             ]
         return replace(tuning, constants=sorted(constants, key=lambda one: not one.mattered))
 
-    def _new_tuner(self, seed: int) -> Tuner:
-        tuners = TUNERS if self.edition > 1 else FIRST_TUNERS
-        return tuners[self.tuner](self._space, self.duels, seed % 2**64, self.stay)
+    def _new_matches(self, seed: int) -> TunerMatches:
+        is_current = self.edition > 1
+        kind = (TUNERS if is_current else FIRST_TUNERS)[self.tuner]
+        tuner = kind(self._space, self.duels, seed % 2**64, self.stay)
+        return TunerMatches(tuner, self.start, self.ranges, self.against, self.margin, is_current)
 
     def _typed(self, values: np.ndarray) -> dict[str, Value]:
-        declared = self.start.declared
-        return {
-            one.name: declared[one.name].kind(one.tidy(value))
-            for one, value in zip(self.ranges, values.tolist(), strict=True)
-        }
-
-    def _sides(self, batch: Trials) -> list[Version]:
-        """Each trial's two points. A constant has just two values in a batch, so each is checked once."""
-        lower, upper = (self.start.but(self._typed(end), trial=True) for end in batch.ends)
-        trial, names = lower if lower.trial else upper, [one.name for one in self.ranges]
-        ends = np.array([[end.constants[name] for name in names] for end in (lower, upper)], object)
-        points = replace(batch, ends=ends).points.reshape(-1, len(names)).tolist()
-        constants = ({**trial.constants, **dict(zip(names, point, strict=True))} for point in points)
-        return [replace(trial, constants=one) for one in constants]
-
-    def _outcomes(self, played: Played) -> tuple[np.ndarray, np.ndarray]:
-        """Each duel's score and margin. A bot that fails loses whatever its points, so that is a rout."""
-        scores, margins = np.where(played.valid, played.scores(), np.nan), played.margins()
-        faults = played.by_round((played.results.seats["status"] != Status.OK).any(axis=1)) > 0
-        if self.against:
-            scores, margins = 0.5 + scores[::2] - scores[1::2], margins[::2] - margins[1::2]
-            faults = faults[::2] | faults[1::2]
-        return scores, np.where(faults | ~np.isfinite(margins), np.sign(scores - 0.5) * ROUT, margins)
+        return typed(self.start, self.ranges, values)

@@ -26,9 +26,7 @@ class Heard:
 class Noise:
     """Turns a batch's scores into a contrast for each constant, and follows how noisy they are."""
 
-    def __init__(self, wariness: float) -> None:
-        """`wariness` scales the allowance for what constants blur of each other."""
-        self._wariness = wariness
+    def __init__(self) -> None:
         self._errors = np.array([16 / 8, 16.0])  # their squares and their number; two fair games vary by 1/8
         self._unexplained = 0.0
 
@@ -50,7 +48,7 @@ class Noise:
         # Many rounds of one trial average away their luck, but not what the model has wrong about that trial.
         unexplained = max(0, by_trial @ by_trial - errors @ errors) / rounds
         self._unexplained = max(unexplained, NOISE_MEMORY * self._unexplained)
-        blur = self._wariness * heard.confusion * (4 * ELO) ** 2 * self._unexplained
+        blur = heard.confusion * (4 * ELO) ** 2 * self._unexplained
         variance = (self.of_a_round + blur) / rounds
         response = max(LEAST_RESPONSE, 4 * (chances * (1 - chances)).mean())  # lopsided trials say less
         pulls = by_trial @ heard.signs + heard.corrections

@@ -1,70 +1,86 @@
-"""The default tuner: duels between the two values of each constant that would best show where its peak is."""
+"""The default tuner: duels between opposite corners of a box round the peak that a model expects."""
+
+import math
 
 import numpy as np
 
+from farm.stats.contrasts import Heard
 from farm.stats.responses import GRID
-from farm.stats.tuning import Tuner
+from farm.stats.tuning import LONG_LAG, SMALLEST_BATCH, WIDE_BUDGET, WIDEST, Space, Tuner, least_in_flight
 
-CHOICES = slice(None, None, 2)  # of the grid: the positions that it may play
-LOWER, UPPER = np.triu_indices(len(GRID[CHOICES]), 1)
-HORIZON = 0.025  # of the budget: a pair of values is judged as if it were to play so long
-RIVALRY = 0.3  # standard deviations below the peak, at which a position is still its rival
-NEARNESS = 0.75  # how much more a rival counts when little doubt separates it from the peak
-# A weak pair makes another bot, whose best values for the other constants are not ours. A pair is worth e times
-# less for so many Elo: lost by one constant, lost by all if they did likewise, and lost at the pair's middle.
-OWN_FALL, WHOLE_FALL, OFF_CENTRE = 175, 2700, 7
+# A batch's share of the rounds so far. Small batches steer better; a long run needs less steering.
+GROWTH, LONG_GROWTH, LONG_RUN = 0.02, 0.05, 20_000
+REACH = 0.88
+LEASH = 0.5  # reaches: how far the box's centre may go past the positions whose results are in
+PLENTY = 150  # rounds for each constant, past which the box narrows however flat the hills seem
+DEEPEST = 2.0  # times the fall that an even hill would have at the edge of the box
 
 
 class Duel(Tuner):
+    def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
+        super().__init__(space, budget, seed, stay)
+        self._centre = self.origin
+        self._lowest = self._highest = self.origin
+
+    @property
+    def lag(self) -> int:
+        """Where the rounds in flight are a large share of all, it steers better with more and smaller batches."""
+        return 2 * LONG_LAG if WIDE_BUDGET <= self.budget < LONG_RUN else super().lag
+
     def best(self) -> np.ndarray:
-        return self.responses.peaks if self.received else self.origin
+        return _peaks(self.responses.curves()) if self.received else self.origin
+
+    def _wanted(self) -> int:
+        return max(least_in_flight(self.budget) // self.lag, _grown(self.proposed) * super().lag // self.lag)
+
+    def _learn(self, heard: Heard) -> None:
+        super()._learn(heard)
+        self._lowest = np.minimum(self._lowest, heard.ends[0])
+        self._highest = np.maximum(self._highest, heard.ends[1])
+
+    def _aim(self, curves: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """The peaks, on a leash: the batches in flight would otherwise run on, and over any cliff."""
+        return np.clip(_peaks(curves), self._lowest - LEASH * reach, self._highest + LEASH * reach)
 
     def _bracket(self) -> tuple[np.ndarray, np.ndarray]:
-        """Arrays run by constant, then by position or pair of positions, then by feature."""
-        responses, count = self.responses, len(self.space)
-        covariance = self._covariance_to_come()
-        from_peak = responses.grid_features - responses.features(responses.peaks)[:, None]
-        falls = np.maximum(0, -(from_peak @ responses.weights[..., None])[..., 0])
-        doubts = np.maximum(0, ((from_peak @ covariance) * from_peak).sum(axis=-1)) + 1e-9
-        question = (from_peak * _rivals(falls, doubts)[..., None]).mT @ from_peak
-
-        # How much of the doubt between the peak and its rivals each pair would remove.
-        features = responses.grid_features[:, CHOICES]
-        links = features @ covariance
-        noise = responses.noise.of_a_round / (HORIZON * self.budget)
-        removed = _of_pairs(links @ question @ links.mT) / (_of_pairs(links @ features.mT) + noise)
-
-        positions, falls = GRID[CHOICES], falls[:, CHOICES]
-        fall = (falls[:, LOWER] + falls[:, UPPER]) / 2
-        middles = (positions[LOWER] + positions[UPPER]) / 2
-        off_centre = responses.steepness[:, None] * (middles - responses.peaks[:, None]) ** 2
-        cost = fall / OWN_FALL + count * fall / WHOLE_FALL + (1 - 1 / count) * off_centre / OFF_CENTRE
-        chosen = (np.log(np.maximum(removed, 1e-30)) - cost).argmax(axis=1)
-        return positions[LOWER[chosen]], positions[UPPER[chosen]]
-
-    def _covariance_to_come(self) -> np.ndarray:
-        """As it will be once the batches in flight are heard, so that the next one asks something else."""
-        responses = self.responses
-        covariance = responses.covariance
-        if not self._in_flight:
-            return covariance
-        ends = responses.features(self.space.positions(np.array([batch.ends for batch in self._in_flight])))
-        for batch, (lower, upper) in zip(self._in_flight, ends, strict=True):
-            contrast = (upper - lower)[..., None]
-            links = covariance @ contrast
-            spread = contrast.mT @ links + responses.noise.of_a_round / batch.rounds
-            covariance = covariance - links * links.mT / spread
-        return covariance
+        curves, steepness = self.responses.curves(), self.responses.steepness
+        # A wide box hears a slope better, but misplaces a skewed hill's peak by the square of its width.
+        # The sixth root balances the two. The box is wider early on, while the peak is still far.
+        rounds = math.sqrt(self.budget * (self.proposed + 3 * SMALLEST_BATCH))
+        widest = min(self._widest, WIDEST * (PLENTY * len(self.space) / rounds) ** (1 / 6))
+        reach = np.minimum(
+            widest, REACH * (self.responses.noise.of_a_round / rounds / steepness**2) ** (1 / 6)
+        )
+        self._centre = centre = self._centre + np.clip(self._aim(curves, reach) - self._centre, -reach, reach)
+        fallen = curves < (self.responses.at(centre) - DEEPEST * steepness * reach**2)[:, None]
+        lower = np.where(fallen & (GRID < centre[:, None]), GRID, -1).max(axis=1)
+        upper = np.where(fallen & (GRID > centre[:, None]), GRID, 1).min(axis=1)
+        return np.maximum(lower, centre - reach), np.minimum(upper, centre + reach)
 
 
-def _rivals(falls: np.ndarray, doubts: np.ndarray) -> np.ndarray:
-    """By constant and position: roughly the chance that the true peak is there."""
-    nearness = (doubts + 0.02 * doubts.mean(axis=1, keepdims=True)) ** (-NEARNESS / 2)
-    weights = nearness * np.exp(-(falls**2) / doubts / (2 * RIVALRY**2)) + 1e-12
-    return weights / weights.sum(axis=1, keepdims=True)
+class FirstDuel(Duel):
+    """With the batches of release 0.1.0, since a run that it left unfinished must ask for the same rounds."""
+
+    fewest_batches = 16
+
+    @property
+    def lag(self) -> int:
+        return super(Duel, self).lag
+
+    def _aim(self, curves: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        return _peaks(curves)
+
+    def _wanted(self) -> int:
+        return _grown(self.proposed)
 
 
-def _of_pairs(covariance: np.ndarray) -> np.ndarray:
-    """The variance of the difference between each pair of positions."""
-    variances = covariance.diagonal(axis1=1, axis2=2)
-    return variances[:, LOWER] + variances[:, UPPER] - 2 * covariance[:, LOWER, UPPER]
+def _grown(proposed: int) -> int:
+    return int((GROWTH if proposed < LONG_RUN else LONG_GROWTH) * proposed)
+
+
+def _peaks(curves: np.ndarray) -> np.ndarray:
+    """Each curve's highest point, placed between the grid's by a parabola."""
+    top = np.clip(curves.argmax(axis=1), 1, len(GRID) - 2)
+    left, middle, right = np.take_along_axis(curves, top[:, None] + np.arange(-1, 2), axis=1).T
+    shift = (right - left) / (2 * np.maximum(2 * middle - left - right, 1e-12))
+    return np.clip(GRID[top] + np.clip(shift, -1, 1) * (GRID[1] - GRID[0]), -1, 1)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farm.stats.surface import Fit, Surface
-from farm.stats.tuning import LAG, LONG_LAG, SMALLEST_BATCH, usual_batch
+from farm.stats.tuning import LAG, SMALLEST_BATCH, least_in_flight
 
 STEPS_A_HALVING = 16
 OPTIMISM = 1.5  # standard deviations
@@ -45,8 +45,7 @@ class Halving:
         self._halvings = max(1.0, math.log2(len(self._players)))
         self._received = 0
         self._usual = max(SMALLEST_BATCH, int(budget / self._halvings / STEPS_A_HALVING))
-        in_flight = LONG_LAG * usual_batch(budget)  # as many rounds as a tuner has
-        self.lag = max(LAG, round(in_flight / self._usual))
+        self.lag = max(LAG, math.ceil(least_in_flight(budget) / self._usual))
 
     def steps(self) -> Iterator[Step]:
         while left := self.budget - int(self._launched.sum()):

@@ -1,147 +1,144 @@
 """A belief about how Elo responds to each constant, updated from contrasts between two of its values.
 
-Under each guess of `hills`, a Kalman filter follows the tilt and the ripples, and keeps the guess's
-likelihood. The tilt drifts as the other constants move, which stands for their interactions. So work and
-memory grow with the number of constants, not with its square, and not with the games.
+A response is a hill of some steepness and skew, plus a tilt that puts its peak in place. Hills come from a
+fixed list, each with its likelihood. The tilt is normal under each, and a Kalman filter follows it: it drifts
+as the other constants move, which stands for their interactions. So work and memory grow with the number of
+constants, not with its square, and not with the games.
 
-Which kind of bot this is, and so which guesses are likely, is learnt from all the constants together.
+How steep hills tend to be, how many are flat or skewed, and how much constants interact is learnt from all
+the constants together.
 """
+
+import itertools
+from functools import cache
 
 import numpy as np
 
 from farm.stats.contrasts import Heard, Noise
-from farm.stats.hills import (
-    COUPLINGS,
-    GUESSES,
-    HEIGHTS,
-    SKEWS,
-    STEEPNESS,
-    TERMS,
-    hills,
-    kinds_of_bot,
-    ripples,
-    term_variances,
-)
 
-GRID = np.linspace(-1, 1, 41)
-MISFIT = 0.06  # no real response is quite one of the guesses
-FOLLOWING = 0.5  # of the way to a batch's middle that counts as a lasting move; the rest is a visit
-VISITS = 0.4  # how much a visit of the other constants blurs a contrast, beside a lasting move
-OWN_DRIFT = 0.12
-MOMENTUM = 0.65
-WARINESS = 0.55
+GRID = np.linspace(-1, 1, 101)
 
-# By coupling, steepness and ruggedness: the variance that the others' moves add to a tilt, for each Elo.
-SWAY = 4 * COUPLINGS[:, None, None] ** 2 * STEEPNESS[:, None]
-HILL_SIZES = STEEPNESS[:, None, None] * HEIGHTS[:, None]  # by steepness, ruggedness and skew
+# The hills. Steepness is the Elo lost at a distance of 1, and the first is flat.
+STEEPNESS = np.array([0.1, *(2 * 1.8 ** np.arange(13))])
+SKEWS = np.array([0.0, -2.0, 2.0, -5.0, 5.0])
+SKEW_SHARES = np.array([0.375, 0.375, 0.125, 0.125])  # among the skewed; the last two are cliffs
+STRAIGHTENING = 3.0  # the exponent past which a steep side gets no steeper
+COUPLINGS = np.array([0.15, 0.8])  # how far the other constants' moves shift a peak, for each unit of theirs
+PEAK_SPREAD = 0.38  # how far a peak is expected to lie from the start
+
+# The kinds of bot: each maps a share of the constants to its chance.
+FLAT_SHARES = {0.05: 0.7, 0.6: 0.3}
+SKEWED_SHARES = {0.05: 0.6, 0.9: 0.4}
+TOTAL_STEEPNESS = 400  # of a typical bot, which then starts some 60 Elo below its peak
+BOT_SPREAD, CONSTANT_SPREAD = 1.1, 0.85  # of the logarithm of steepness, between bots and within one
+
+MISFIT = 0.05  # no real response is one of the hills
+OWN_DRIFT = 0.15
+MOMENTUM = 0.6
+
+
+def _hills(offsets: np.ndarray) -> np.ndarray:
+    """With a last axis for the skew. Each is about -offset^2 near its top."""
+    bent = offsets[..., None] * SKEWS[1:]
+    curved = np.minimum(bent, STRAIGHTENING)
+    skewed = 2 * (np.expm1(curved) * (1 + bent - curved) - curved) / SKEWS[1:] ** 2
+    return -np.concatenate([offsets[..., None] ** 2, skewed], axis=-1)
+
+
+@cache
+def _populations(constants: int) -> tuple[np.ndarray, np.ndarray]:
+    """Kinds of bot: the chance of each, and in each the chance of a coupling, steepness and skew."""
+    chances, tables = [], []
+    kinds = itertools.product(np.linspace(-3, 3, 9), FLAT_SHARES, SKEWED_SHARES, np.eye(len(COUPLINGS)))
+    for step, flat, skewed, coupling in kinds:
+        typical = np.log(TOTAL_STEEPNESS / max(1, constants * (1 - flat))) + step
+        steep = (1 + ((np.log(STEEPNESS[1:]) - typical) / CONSTANT_SPREAD) ** 2 / 6) ** -3.5  # Student's t
+        steepness, skews = [flat, *((1 - flat) * steep / steep.sum())], [1 - skewed, *(skewed * SKEW_SHARES)]
+        tables.append(np.einsum("c,w,k->cwk", coupling, steepness, skews).ravel())
+        chances.append(np.exp(-((step / BOT_SPREAD) ** 2) / 2) * FLAT_SHARES[flat] * SKEWED_SHARES[skewed])
+    return np.array(chances), np.array(tables)
 
 
 class Responses:
-    """A constant's Elo at a position is its `features` times some weights.
-
-    `weights` and `covariance` are the belief about those, by constant, averaged over the guesses.
-    """
+    """Arrays run by constant, coupling, steepness and skew."""
 
     def __init__(self, origin: np.ndarray) -> None:
         self.origin = origin
-        self.noise = Noise(WARINESS)
-        self.grid_features = self.features(np.tile(GRID[:, None], len(origin))).swapaxes(0, 1).copy()
-        shape = (len(origin), *GUESSES)
-        self._evidence = np.zeros(shape)
-        self._terms = np.zeros((*shape, TERMS))
-        # A covariance does not depend on the results, so the skews share one.
-        self._covariances = np.zeros((*shape[:-1], 1, 1)) + term_variances()[..., None] * np.eye(TERMS)
-        self._middle = origin
-        self._trend = np.zeros(len(origin))
+        shape = (len(origin), len(COUPLINGS), len(STEEPNESS), len(SKEWS))
+        self._tilt, self._evidence = np.zeros(shape), np.zeros(shape)
+        self._tilt_variance = np.broadcast_to((2 * PEAK_SPREAD * STEEPNESS[:, None]) ** 2, (*shape[:3], 1))
+        self._population_chances, self._populations = _populations(len(origin))
+        self._grid_hills = _hills(GRID - origin[:, None])
+        self._middle, self._trend = origin, np.zeros(len(origin))
+        self.noise = Noise()
         self._weigh()
 
-    def features(self, positions: np.ndarray) -> np.ndarray:
-        """The last axis of `positions` is the constant. The features get one more."""
-        return np.concatenate([ripples(positions), hills(positions - self.origin)], axis=-1)
+    def learn(self, heard: Heard) -> None:
+        contrasts, variance = self.noise.contrasts(heard, np.diff(self.at(heard.ends), axis=0)[0])
+        self._drift(heard.ends.mean(axis=0))
+        self._observe(heard.ends, contrasts, variance)
+        self._weigh()
 
     def at(self, positions: np.ndarray) -> np.ndarray:
         """The expected Elo of each constant's position, up to an offset for each constant."""
-        return (self.features(positions) * self.weights).sum(axis=-1)
+        return (_hills(positions - self.origin) * self._hill).sum(axis=-1) + self._slope * positions
 
-    def learn(self, heard: Heard) -> None:
-        lower, upper = self.features(heard.ends)
-        expected = ((upper - lower) * self.weights).sum(axis=1)
-        contrasts, variance = self.noise.contrasts(heard, expected)
-        middle = heard.ends.mean(axis=0)
-        widths = _by_constant(heard.ends[1] - heard.ends[0])
-        self._drift(middle)
-        misfit = (MISFIT * STEEPNESS[:, None] * widths**2 / 4) ** 2
-        visits = _of_the_others(self.steepness * (middle - self.peaks) ** 2)
-        blur = VISITS * SWAY * _by_constant(visits) * widths**2
-        self._observe(upper - lower, contrasts, variance + misfit + blur)
-        self._weigh()
+    def curves(self) -> np.ndarray:
+        """`at` over the `GRID`, by constant and position."""
+        return (self._grid_hills @ self._hill[:, :, None])[..., 0] + self._slope[:, None] * GRID
+
+    def gains_from(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """By constant and place on the `GRID`: the expected Elo of moving there, and its variance."""
+        gains = self.curves() - self.at(positions)[:, None]
+        steps = GRID - positions[:, None]
+        hills = self._grid_hills - _hills(positions - self.origin)[:, None]
+        sizes = self._belief * STEEPNESS[:, None]
+        squares = (
+            np.einsum("icwk,w,igk->ig", sizes, STEEPNESS, hills**2, optimize=True)
+            + 2 * steps * np.einsum("icwk,igk->ig", sizes * self._tilt, hills, optimize=True)
+            + steps**2 * (self._belief * (self._tilt**2 + self._tilt_variance)).sum(axis=(1, 2, 3))[:, None]
+        )
+        return gains, np.maximum(0, squares - gains**2)
 
     def odds(self) -> np.ndarray:
         """By constant: how many times likelier the results are if it has an effect than if it has none."""
-        chances, tables = kinds_of_bot(len(self.origin))
-        usual = (chances @ tables).reshape(GUESSES)[:, 1:]
+        usual = (self._population_chances @ self._populations).reshape(self._evidence.shape[1:])[:, 1:]
         likelihood = np.exp(self._evidence)
-        with_effect = np.tensordot(likelihood[:, :, 1:], usual / usual.sum(), len(GUESSES))
-        return with_effect / np.maximum(likelihood[:, 0, 0, 0, 0], 1e-30)
+        return np.tensordot(likelihood[:, :, 1:], usual / usual.sum(), 3) / np.maximum(
+            likelihood[:, 0, 0, 0], 1e-30
+        )
 
     def _drift(self, middle: np.ndarray) -> None:
-        step = FOLLOWING * (middle - self._middle)
-        moved = self.steepness * step * (step + 2 * self._trend)  # steps one way add up before squaring
-        self._middle = self._middle + step
-        self._trend = MOMENTUM * (self._trend + step)
-        felt = _of_the_others(moved) + OWN_DRIFT * np.maximum(0, moved)
-        self._covariances[..., 0, 0] += SWAY * _by_constant(felt)
+        step = middle - self._middle
+        moved = (
+            self.steepness * step * (step + 2 * self._trend)
+        )  # steps in one direction add up before squaring
+        self._middle, self._trend = middle, MOMENTUM * (self._trend + step)
+        felt = np.maximum(0, moved.sum() - moved) / len(moved) + OWN_DRIFT * np.maximum(0, moved)
+        drift = COUPLINGS[:, None, None] ** 2 * _by_constant(felt)
+        self._tilt_variance = self._tilt_variance + 4 * STEEPNESS[:, None] * drift
 
-    def _observe(self, features: np.ndarray, contrasts: np.ndarray, noise: np.ndarray) -> None:
-        of_terms, of_hills = features[:, :TERMS], features[:, None, None, None, TERMS:]
-        links = _dot(self._covariances, of_terms)
-        spread = (_dot(links, of_terms) + noise)[..., None]
-        surprise = _by_constant(contrasts)[..., None] - HILL_SIZES * of_hills - _dot(self._terms, of_terms)
-        gain = links / spread
-        self._terms += surprise[..., None] * gain[..., None, :]
-        self._covariances -= gain[..., None] * links[..., None, :]
+    def _observe(self, ends: np.ndarray, contrasts: np.ndarray, variance: float) -> None:
+        """`contrasts` is, for each constant, the Elo of the upper of its `ends` less that of the lower."""
+        width, hills = _by_constant(ends[1] - ends[0]), np.diff(_hills(ends - self.origin), axis=0)[0]
+        surprise = _by_constant(contrasts) - STEEPNESS[:, None] * hills[:, None, None, :] - width * self._tilt
+        noise = variance + (MISFIT * STEEPNESS[:, None] * width**2 / 4) ** 2
+        spread = noise + width**2 * self._tilt_variance
+        self._tilt += surprise * (width * self._tilt_variance / spread)
+        self._tilt_variance = self._tilt_variance * noise / spread
         self._evidence -= (surprise**2 / spread + np.log(spread)) / 2
-        self._evidence -= self._evidence.max(axis=(1, 2, 3, 4), keepdims=True)
+        self._evidence -= self._evidence.max(axis=(1, 2, 3), keepdims=True)
 
     def _weigh(self) -> None:
-        """Averages over the guesses, by how well each fits its constant and the bot as a whole."""
-        count = len(self.origin)
-        chances, tables = kinds_of_bot(count)
-        likelihood = np.exp(np.maximum(self._evidence, -200)).reshape(count, -1)
-        fits = likelihood @ tables.T
+        likelihood = np.exp(np.maximum(self._evidence, -200))
+        fits = likelihood.reshape(len(likelihood), -1) @ self._populations.T
         support = np.log(fits).sum(axis=0)
-        chances = chances * np.exp(support - support.max())
-        belief = (likelihood * ((chances / chances.sum() / fits) @ tables))[:, None]
-        by_guess = belief.reshape(self._evidence.shape)
-
-        skews = len(SKEWS)
-        of_hills = np.broadcast_to(HILL_SIZES[..., None] * np.eye(skews), (*by_guess.shape, skews))
-        weights = np.concatenate([self._terms, of_hills], axis=-1).reshape(count, -1, TERMS + skews)
-        mean = belief @ weights
-        within = by_guess.sum(axis=-1).reshape(count, 1, -1) @ self._covariances.reshape(count, -1, TERMS**2)
-        self.weights = mean[:, 0]
-        self.covariance = (belief * weights.mT) @ weights - mean.mT * mean
-        self.covariance[:, :TERMS, :TERMS] += within.reshape(count, TERMS, TERMS)
-        self.steepness = by_guess.sum(axis=(1, 3, 4)) @ STEEPNESS
-        self.peaks = peaks(GRID, _dot(self.grid_features, self.weights))
-
-
-def peaks(grid: np.ndarray, curves: np.ndarray) -> np.ndarray:
-    """Each curve's highest point, placed between the grid's by a parabola."""
-    top = np.clip(curves.argmax(axis=1), 1, len(grid) - 2)
-    left, middle, right = np.take_along_axis(curves, top[:, None] + np.arange(-1, 2), axis=1).T
-    shift = (right - left) / (2 * np.maximum(2 * middle - left - right, 1e-12))
-    return np.clip(grid[top] + np.clip(shift, -1, 1) * (grid[1] - grid[0]), -1, 1)
-
-
-def _of_the_others(amounts: np.ndarray) -> np.ndarray:
-    return np.maximum(0, amounts.sum() - amounts) / len(amounts)
-
-
-def _dot(arrays: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """Each constant's arrays times its vector, along their last axis."""
-    count, length = vectors.shape
-    return (arrays.reshape(count, -1, length) @ vectors[..., None]).reshape(arrays.shape[:-1])
+        chances = self._population_chances * np.exp(support - support.max())
+        belief = likelihood * ((chances / chances.sum() / fits) @ self._populations).reshape(likelihood.shape)
+        self._belief = belief
+        self._hill = np.einsum("icwk,w->ik", belief, STEEPNESS)
+        self._slope = (belief * self._tilt).sum(axis=(1, 2, 3))
+        self.steepness = self._hill.sum(axis=1)
 
 
 def _by_constant(numbers: np.ndarray) -> np.ndarray:

@@ -15,21 +15,15 @@ REACH_DECAY, GAIN_DECAY, DELAY = 0.101, 0.602, 0.1
 USUAL_BUDGET, USUAL_CONSTANTS = 5000, 8  # rounds
 LAST_REACH = 0.32
 LAST_GAIN = 0.0018
-# How far a trial may lie from the centre. With many constants far off at once it is another bot, whose best
-# values are not ours, so the distance over all of them is limited as well as that of each.
-WIDEST, NARROWEST, FARTHEST = 0.55, 0.2, 2.15
-
-
-def widest(constants: int) -> float:
-    return min(WIDEST, max(NARROWEST, FARTHEST / constants**0.5))
 
 
 class Spsa(Tuner):
+    fewest_batches = 16
+
     def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
         super().__init__(space, budget, seed, stay)
         self._position = self.origin
         self._sum, self._weight = np.zeros(len(space)), 0.0
-        self._widest = widest(len(space))
         length, breadth = budget / USUAL_BUDGET, len(space) / USUAL_CONSTANTS
         self._last_reach = min(self._widest, LAST_REACH * length ** (-1 / 8) * breadth ** (1 / 4))
         self._last_gain = LAST_GAIN * length**-0.6 * min(breadth, 2) ** 0.75

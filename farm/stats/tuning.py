@@ -20,19 +20,20 @@ from farm.stats.responses import Responses
 LAG, LONG_LAG = 4, 7  # batches
 LONG_BUDGET = 2000  # rounds; a shorter tuning could not fill 32 workers anyway, and needs its results sooner
 SMALLEST_BATCH = 32  # rounds
-# A longer run keeps an eighth of itself in flight, up to some 2,000 games, and later a share of its past.
-USUAL_BATCHES, USUAL_BATCH = 56, 140
-GROWTH, LONG_GROWTH, LONG_RUN = 0.025, 0.05, 20_000
-FEWEST_BATCHES = 16  # a small budget gets smaller batches, since a tuner needs several steps
+# From this budget on, enough rounds are in flight for 192 cores. A shorter search would get too few steps.
+WIDE_BUDGET, WIDE_FLIGHT = 5000, 750
 FEWEST_TRIALS = 4  # in a batch
 USUAL_STAY = 8  # rounds; each trial is two stored points, which are large when the constants are many
 COMMON_DESIGN = 16  # trials in a batch, unless there are more constants than that
+# How far a trial may lie from the centre. With many constants far off at once it is another bot, whose best
+# values are not ours, so the distance over all of them is limited as well as that of each.
+WIDEST, NARROWEST, FARTHEST = 0.55, 0.2, 2.15
 
 T = TypeVar("T")
 
 
-def usual_batch(budget: int) -> int:
-    return min(USUAL_BATCH, budget // USUAL_BATCHES)
+def least_in_flight(budget: int) -> int:
+    return WIDE_FLIGHT if budget >= WIDE_BUDGET else 0
 
 
 def run_ahead(steps: Iterable[T], finish: Callable[[T], None], lag: int) -> None:
@@ -106,16 +107,25 @@ class Trials:
 class Tuner(ABC):
     """`budget` is the rounds that it can expect. `stay` is the least rounds to spend on a trial."""
 
+    fewest_batches = 32  # a small budget gets smaller batches, since a tuner needs many steps
+
     def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
         self.space, self.budget, self.stay = space, budget, stay
-        self.lag = LONG_LAG if budget >= LONG_BUDGET else LAG
         self.rng = np.random.default_rng(seed)
         self.origin = space.positions(space.start)
         self.responses = Responses(self.origin)  # tells which constants matter, whether or not it steers
         self.proposed = self.received = 0
-        self._in_flight: deque[Trials] = deque()
+        self._widest = min(WIDEST, max(NARROWEST, FARTHEST / len(space) ** 0.5))
         self._design = max(COMMON_DESIGN, 1 << (len(space) - 1).bit_length())
         self._unused = np.zeros((0, len(space)))
+
+    @property
+    def lag(self) -> int:
+        """The batches to keep in flight."""
+        return LONG_LAG if self.budget >= LONG_BUDGET else LAG
+
+    def extend(self, rounds: int) -> None:
+        self.budget += rounds
 
     @abstractmethod
     def best(self) -> np.ndarray:
@@ -125,10 +135,9 @@ class Tuner(ABC):
     def _bracket(self) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper positions to try next."""
 
+    @abstractmethod
     def _wanted(self) -> int:
-        """The rounds that it would like in the next batch. Small ones steer better; a long run needs less."""
-        growth = GROWTH if self.proposed < LONG_RUN else LONG_GROWTH
-        return max(usual_batch(self.budget), int(growth * self.proposed))
+        """The rounds that it would like in the next batch."""
 
     def _learn(self, heard: Heard) -> None:
         self.responses.learn(heard)
@@ -139,20 +148,18 @@ class Tuner(ABC):
             yield self._propose()
 
     def _propose(self) -> Trials:
-        smallest = max(min(SMALLEST_BATCH, self.budget // FEWEST_BATCHES), FEWEST_TRIALS * self.stay)
+        smallest = max(min(SMALLEST_BATCH, self.budget // self.fewest_batches), FEWEST_TRIALS * self.stay)
         rounds = min(self.budget - self.proposed, max(smallest, self._wanted()))
         ends = self.space.playable(*self._bracket(), self.rng.random(len(self.space)))
         self.proposed += rounds
         trials = min(self._design, max(COMMON_DESIGN, rounds // USUAL_STAY), max(1, rounds // self.stay))
-        self._in_flight.append(Trials(ends, self._signs(trials), rounds))
-        return self._in_flight[-1]
+        return Trials(ends, self._signs(trials), rounds)
 
     def receive(self, batch: Trials, scores: np.ndarray, corrections: np.ndarray | None = None) -> None:
-        """The oldest batch in flight, with the first side's score in each round; NaN if it counts for nothing.
+        """The first side's score, from 0 to 1, in each round; NaN for a round that counts for nothing.
 
         `corrections` are those of `Misleading`, for scores that have margins blended in.
         """
-        self._in_flight.popleft()
         self.received += batch.rounds
         counted = np.flatnonzero(~np.isnan(scores))
         if len(counted):

@@ -230,14 +230,14 @@ def test_a_run_stopped_in_its_search_or_its_confirmation_resumes_to_the_same_end
     toy, cli, monkeypatch, words, takes
 ):
     command = (*words, "--games", 4000, "--keep", "v2", "--json", *HERE)
-    calm, take, count = cli(*command, "--db", "calm.db").json, RunnerSession.take, itertools.count()
+    calm, take, count = cli(*command, "--db", "calm.db").json, RunnerSession._pieces, itertools.count()
 
-    def interrupted(session, rounds):
+    def interrupted(session, rounds, whole):
         if next(count) == takes:
             raise KeyboardInterrupt
-        return take(session, rounds)
+        return take(session, rounds, whole)
 
-    monkeypatch.setattr(RunnerSession, "take", interrupted)
+    monkeypatch.setattr(RunnerSession, "_pieces", interrupted)
     assert cli(*command).code == 130
     assert cli("resume", "--workers", 0, "--json").json == calm
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from farm.stats.duel import Duel
 from farm.stats.estimates import ELO
 from farm.stats.margins import Margins
+from farm.stats.responses import GRID
 from farm.stats.spsa import Spsa
 from farm.stats.tuning import Space, run_ahead
 
@@ -51,11 +52,12 @@ def test_a_bot_that_starts_a_thousand_elo_down_is_tuned(kind):
     assert bowl(4, 1000)(tuned(kind, space(4), bowl(4, 1000), 4000).best()) > -10
 
 
-def test_the_tuner_stops_short_of_a_cliff():
+@pytest.mark.parametrize("rounds", [3000, 7500])
+def test_the_tuner_stops_short_of_a_cliff(rounds):
     def elo(points):
         return 60 * points[..., 0] - 400 * (points[..., 0] > 0.3)
 
-    ends = [tuned(Duel, space(1, start=-0.6), elo, 3000, seed).best()[0] for seed in range(5)]
+    ends = [tuned(Duel, space(1, start=-0.6), elo, rounds, seed).best()[0] for seed in range(8)]
     assert -0.3 < min(ends) <= max(ends) < 0.3
 
 
@@ -103,9 +105,9 @@ def test_two_hundred_constants_and_two_million_games_need_few_points_and_little_
     tuner, trials = Duel(space(200), 10**6, 0), 0
     for batch in tuner.batches():
         trials += len(batch.signs)
-        tuner.receive(batch, np.full(batch.rounds, 0.5 if tuner.proposed == tuner.budget else np.nan))
     assert trials < 30_000
-    assert len(pickle.dumps(tuner)) < 10 << 20
+    tuner.receive(batch, np.full(batch.rounds, 0.5))
+    assert len(pickle.dumps(tuner)) < 3 << 20
 
 
 @both
@@ -148,3 +150,14 @@ def test_beating_a_hopeless_opponent_by_more_earns_nothing():
     results = np.where(opponents, 0.5, margins > 0)
     scores = Margins(2).scores(results, margins, opponents)
     assert (scores[1::2] == 0.5).all() and (scores[::2] != results[::2]).all()
+
+
+def test_the_doubt_about_a_move_covers_its_true_gain_and_shrinks_with_games():
+    held = np.zeros(8)
+    truth = bowl(8)(np.eye(8)[:, None] * GRID[:, None]) - bowl(8)(held)
+    doubts = []
+    for rounds in (500, 8000):
+        gains, variances = tuned(Duel, space(8), bowl(8), rounds).responses.gains_from(held)
+        assert np.mean((gains - truth) ** 2 <= 9 * variances + 1e-6) > 0.85
+        doubts.append(variances.mean())
+    assert doubts[1] < doubts[0] / 2
