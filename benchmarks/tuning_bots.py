@@ -1,6 +1,7 @@
 """Tuning a real bot of each shipped game from poor constants: our gain in half the games of SPSA.
 
-Every result is judged against its start, on seeds that no search saw.
+Every result plays a strong version of the same bot, on seeds that no search saw. The start would be a poor judge:
+CastleAttack results of equal strength beat it by anything from 200 to 1,100 Elo.
 
 `python -m benchmarks.tuning_bots` prints the gains behind the rows.
 """
@@ -17,7 +18,7 @@ from benchmarks._spsa import BATCH, spsa_path
 from db.database import MEMORY
 from farm import Farm
 from farm.experiments.ranges import range_of
-from farm.experiments.tune import space_of
+from farm.experiments.tuner_matches import space_of
 from farm.local import Local
 from farm.model.seatings import seatings
 from farm.model.versions import Version
@@ -36,16 +37,18 @@ CONFIRMING = 96  # games that `farm tune` must spend on its own verdict, which i
 class Case:
     game: str
     bot: str
+    judge: str
     games: int  # SPSA's
     options: Mapping[str, Value] = field(default_factory=dict, hash=False)
 
 
 CASES = (
-    Case("pacman", "routes", 4000),
-    Case("castle", "field:noise=0.35,rim=10,power=6,bar_reach=5", 3000),
+    Case("pacman", "routes", "routes-tuned", 4000),
+    Case("castle", "field:noise=0.35,rim=10,power=6,bar_reach=5", "field-swept", 3000),
     Case(
         "codeball",
         "chaser:behind=3,jump_within=6.5,keeper_range=32,lead=0.05",
+        "chaser",
         1000,
         {"ticks": 900, "team_size": 2, "nitro": False},
     ),
@@ -57,7 +60,7 @@ class Bot:
 
     def __init__(self, case: Case) -> None:
         self.local = Local(case.game, options=case.options)
-        [self.start] = self.local.catalogue.resolve([case.bot])
+        self.start, self.judge = self.local.catalogue.resolve([case.bot, case.judge])
         self.seatings = seatings(2, self.local.table.seats)
         self.names = [
             name
@@ -77,6 +80,9 @@ class Bot:
             leads = np.sign(ranks[:, None, roles == 1] - ranks[:, roles == 0, None])
             scores.append((leads.mean() + 1) / 2)
         return float(np.mean(scores))
+
+
+cached_bot = cache(Bot)
 
 
 def spsa(c: float, r: float, averaged: bool, case: Case, repeat: int) -> Version:
@@ -115,7 +121,7 @@ PEERS: dict[str, Callable[[Case, int], Version]] = {
     "averaged SPSA": partial(spsa, 0.3, 0.016, True),
 }
 TUNERS = PEERS | {"ours, half the games": partial(ours, 0.5), "ours, the same games": partial(ours, 1)}
-cached_bot = cache(Bot)
+TUNERS["none"] = lambda case, _: cached_bot(case).start
 
 
 def _seeds(repeat: int) -> np.ndarray:
@@ -126,7 +132,7 @@ def _seeds(repeat: int) -> np.ndarray:
 def gain(tuner: str, case: Case, repeat: int) -> float:
     bot = cached_bot(case)
     seeds = _seeds(repeat)[-JUDGING // len(bot.seatings) :]
-    return elo_of(bot.score(TUNERS[tuner](case, repeat), bot.start, seeds))
+    return elo_of(bot.score(TUNERS[tuner](case, repeat), bot.judge, seeds))
 
 
 def gains(tuner: str, case: Case) -> np.ndarray:
