@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import reprlib
 import signal
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +18,7 @@ from sim.results import REFEREE, Fault, Results, Status
 from sim.table import explain
 
 SEAT_ON_BEACON = 1
+OURS = os.path.dirname(__file__)  # a cause leaves out the frames in here
 
 
 class Rules(Protocol):
@@ -224,7 +226,7 @@ def fault_of(error: BaseException) -> tuple[Status, str]:
         raise error
     if isinstance(error, Fault):
         return error.status, str(error)
-    while error.__traceback__ and error.__traceback__.tb_frame.f_code.co_filename == __file__:
+    while error.__traceback__ and error.__traceback__.tb_frame.f_code.co_filename.startswith(OURS):
         error.__traceback__ = error.__traceback__.tb_next
     by_kind = {MemoryError: Status.MEMORY, SystemExit: Status.CRASH}
     status = next((by_kind[kind] for kind in by_kind if isinstance(error, kind)), Status.EXCEPTION)
