@@ -3,10 +3,12 @@
 import os
 
 from farm.catalogue.catalogue import Spec
+from farm.catalogue.listings import Done
 from farm.errors import FarmError, InputError, argument
 from farm.games.simulated import SimulatedGame
 from farm.model.games import defaults
 from farm.model.versions import Version
+from farm.programs.submission import ARCHIVE, KaggleSubmission
 from farm.runner.workspace import Workspace
 from farm.submit.submission import MOST_CHARACTERS, Submission, check_replaceable
 from farm.system import fresh_process
@@ -15,13 +17,17 @@ from farm.system.machine import write_for_user
 
 def submission(
     farm: Workspace, game: str, version: Spec, file: str | os.PathLike, games: int | None
-) -> Submission:
+) -> Submission | Done:
     if games is not None and not 1 <= games <= 10_000:
         raise InputError(f"{argument('games')} must be from 1 to 10,000")
     catalogue, path = farm.catalogue_to_read(game), farm.folder / file
     [found] = catalogue.resolve([version], playable=False)
+    report: Submission | Done
     if not (found.code.in_process and isinstance(catalogue.game, SimulatedGame)):
-        content, report = _as_it_is(found, game, os.fspath(file))
+        if isinstance(found.code, KaggleSubmission):
+            content, report = _for_kaggle(found, os.fspath(file))
+        else:
+            content, report = _as_it_is(found, game, os.fspath(file))
         if path.exists() and (path.is_dir() or path.read_bytes() != content):
             raise InputError(f"{path} exists already; choose another name, or remove it")
     else:
@@ -41,6 +47,15 @@ def submission(
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     return report
+
+
+def _for_kaggle(version: Version, file: str) -> tuple[bytes, Done]:
+    files = version.code.with_constants(defaults(version.declared), version.constants).files
+    name, ending = (ARCHIVE, ".tar.gz") if ARCHIVE in files else (version.code.entry, ".py")
+    if not file.endswith(ending):
+        raise InputError(f"Kaggle takes {version.name} as a file that ends in {ending}, such as {name}")
+    message = f"Wrote {version.name} as {file}."
+    return files[name], Done(message=message, version=version.name, hash=version.hash, files=[file])
 
 
 def _as_it_is(version: Version, game: str, file: str) -> tuple[bytes, Submission]:

@@ -3,6 +3,7 @@
 import copy
 import html
 import importlib
+import inspect
 import os
 import random
 import sys
@@ -41,11 +42,17 @@ import importlib.util
 spec = importlib.util.find_spec("{module}")
 kaggle = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(kaggle)
-
+{seeding}
 
 def agent(obs, config):
     return kaggle.{call}
 '''
+SEEDING = """
+# It makes generators of its own. These follow from `random`, so that a match can be played again.
+random = kaggle.random
+kaggle.random = type(random)("random")
+vars(kaggle.random).update(vars(random), Random=lambda *seed: random.Random(*seed or [random.random()]))
+"""
 FAULTS = {
     "ERROR": (Status.EXCEPTION, "Kaggle's status is ERROR"),
     "INVALID": (Status.ILLEGAL, "Kaggle's status is INVALID"),
@@ -189,7 +196,10 @@ def _built_in(environment: str, name: str, agent: Any) -> bytes:
     if getattr(sys.modules.get(module), found, None) is not agent:
         module, found = f"{PACKAGE}.envs.{environment}.{environment}", f'agents["{name}"]'
     call = f"{found}({', '.join(['obs', 'config'][: _arguments(agent)])})"
-    return BUILT_IN.format(environment=environment, name=name, module=module, call=call).encode()
+    seeding = SEEDING if inspect.isfunction(agent) and "random.Random()" in inspect.getsource(agent) else ""
+    return BUILT_IN.format(
+        seeding=seeding, environment=environment, name=name, module=module, call=call
+    ).encode()
 
 
 @dataclass(slots=True)

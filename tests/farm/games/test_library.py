@@ -26,6 +26,8 @@ def test_from_a_starter_to_an_export_and_kaggles_viewer(connectx, farm):
     assert [one.version.partition("@")[0] for one in table.ratings] == ["mine", "random"]
     farm.export("connectx", "mine:CENTRE=1", "upload")
     assert "CENTRE = 1.0  # farm" in Path("upload/main.py").read_text()
+    farm.export("connectx", "mine:CENTRE=1", "one.py", submit=True)
+    assert Path("one.py").read_text() == Path("upload/main.py").read_text()
     replay = farm.replay(1)
     assert not replay.differences
     shown = json.loads(re.search("window.kaggle = (.*?);</script>", Path(replay.path).read_text())[1])[
