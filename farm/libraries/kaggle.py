@@ -28,6 +28,7 @@ PARTS = ("agents", "html_renderer", "interpreter", "renderer", "specification")
 SEED_KEYS = ("seed", "randomSeed")
 OBSOLETE = ("agentTimeout", "timeout")
 CONTEST_SEATS = {"hungry_geese": (4,), "halite": (4,), "kore_fleets": (2,), "mab": (2,)}
+IMPORTED_LATE = {"lux_ai_s3": "jax"}  # its interpreter hides the error if this is missing
 REFUSED = {
     "werewolf": "its agents are language models, reached over the network",
     "lux_ai_2021": "its engine is a Node.js process that outlives a match; declare its command-line tool as a referee",
@@ -101,6 +102,8 @@ class KaggleEnvironment(Environment):
             raise InputError(reason)
         if name not in self.names():
             raise unknown("Kaggle environment", name, self.names())
+        if name in IMPORTED_LATE:
+            importlib.import_module(IMPORTED_LATE[name])
         if name not in kaggle.environments:
             _register(kaggle, name)
         self._allowed = kaggle.environments[name]["specification"]["agents"]
