@@ -204,7 +204,7 @@ def whole_number(value: Any) -> int | None:
     if value in BLANKS:
         return None
     if type(value) is not int:
-        text = str(value)
+        text = str(value).replace("\N{MINUS SIGN}", "-")
         if text.isdecimal():
             value = int(text)
         elif found := WHOLE.fullmatch(text):

@@ -12,7 +12,7 @@ import numpy as np
 
 from farm.stats.estimates import ELO
 from farm.stats.rankings import PIECE, STIR, Rankings, count_alike
-from farm.stats.seats import Advantage, allowance
+from farm.stats.seats import Advantage, allowance, is_even, is_listed_by_rank
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -86,7 +86,9 @@ def rate(
 
     pulls = _pulls(lucks, information, wins + wins.T + draws)
     elo = ELO * strengths - model @ pulls.sum(axis=1)
-    if for_seats := even_seats and allowance(*counted, padding, centre):
+    for_seats = None
+    if even_seats and not is_even(counted[0], counted[2]) and not is_listed_by_rank(seating, ranks, clusters):
+        for_seats = allowance(*counted, padding, centre)
         elo += ELO * for_seats.shifts
     reference = np.zeros((versions, versions))
     for shared in {group[index] for index in anchors or {}}:

@@ -63,22 +63,28 @@ def is_even(seating: np.ndarray, counts: np.ndarray) -> bool:
     return not (lean * weights[:, None]).sum(axis=0).any()
 
 
-def is_listed_by_rank(seating: np.ndarray, ranks: np.ndarray) -> bool:
-    """Whether the order of the players only tells who won, as in a table of results, and so is not their seats."""
-    steps = np.diff(ranks.astype(np.int16), axis=1)[seating[:, 1:] >= 0]
-    return bool((steps >= 0).all() or (steps <= 0).all())
+def is_listed_by_rank(seating: np.ndarray, ranks: np.ndarray, clusters: np.ndarray) -> bool:
+    """Whether the order of the players only tells who won, as in a table of results, and so is not their seats.
+
+    Beside such a table, whose matches each stand alone, a pool may hold whole rounds.
+    """
+    steps = np.diff(ranks.astype(np.int16), axis=1) * (seating[:, 1:] >= 0)
+    upsets = [(steps < 0).any(axis=1), (steps > 0).any(axis=1)]
+    if not all(one.any() for one in upsets):
+        return True
+    _, cluster, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    alone = sizes[cluster] == 1
+    return not all(one[alone].any() for one in upsets) and is_even(seating[~alone], np.ones((~alone).sum()))
 
 
 def allowance(
     seating: np.ndarray, ranks: np.ndarray, counts: np.ndarray, padding: Rankings, centre: np.ndarray
-) -> Allowance | None:
-    """None if there is nothing to allow for. `padding` has the wins that keep a perfect score finite."""
+) -> Allowance:
+    """`padding` has the wins that keep a perfect score finite."""
     from scipy.linalg import block_diag
     from scipy.sparse import hstack, vstack
     from scipy.special import expit
 
-    if is_even(seating, counts) or is_listed_by_rank(seating, ranks):
-        return None
     sizes, versions = (seating >= 0).sum(axis=1), len(centre)
     tables = np.unique(sizes).tolist()
     seats = {size: sum(tables[:at]) + np.arange(size) for at, size in enumerate(tables)}

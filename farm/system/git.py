@@ -77,7 +77,11 @@ class Repository:
         return {commit: parents for commit, *parents in map(str.split, lines)}
 
     def tracked(self, paths: Sequence[Path]) -> set[Path]:
-        return {self.root / name for name in self._ask("ls-files", "-z", "--", *paths).split("\0") if name}
+        return {
+            self.root / name
+            for name in _git(self.root, "ls-files", "-z", "--recurse-submodules", "--", *paths).split("\0")
+            if name
+        }
 
     def status(self, paths: Sequence[Path]) -> tuple[str | None, str, set[Path], bool]:
         """The commit and the branch that are checked out, which paths are ignored, and whether any other is edited."""
@@ -101,7 +105,13 @@ class Repository:
                 Repository(self.root / found[2]).check_out(found[1], folder / found[2], own_index)
 
     def _ask(self, *words: str | Path, given: str = "", variables: dict[str, str] | None = None) -> str:
-        return _git(self.root, *words, given=given, variables=variables)
+        known = (self._as_known(word) if isinstance(word, Path) else word for word in words)
+        return _git(self.root, *known, given=given, variables=variables)
+
+    def _as_known(self, path: Path) -> Path:
+        """The history of a file in a submodule is that of the submodule."""
+        inside = (folder for folder in reversed(path.parents) if self.root in folder.parents)
+        return next((folder for folder in inside if (folder / ".git").exists()), path)
 
 
 def user(folder: Path) -> str:

@@ -173,3 +173,23 @@ def test_a_tournament_over_a_range_shows_where_elo_came_and_went(farm):
     assert (farm.run(1).conclusion, len(found.ratings)) == (found, 4)
     assert str(found).index("Faster") < str(found).index("Revert") < str(found).index("Pace 2")
     assert farm.ratings("race", {"bot.py@start": 0}).ratings[-1].elo <= 0
+
+
+def test_a_submodule_is_frozen_as_each_commit_has_it(farm):
+    def in_library(text):
+        Path("lib/__init__.py").write_text(text)
+        for words in (
+            ["init", "-q"],
+            ["add", "."],
+            ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-qm", "x"],
+        ):
+            git("-C", "lib", *words)
+
+    Path("lib").mkdir()
+    in_library("PACE = 1\n")
+    git("submodule", "add", "./lib", "lib")
+    commit("Library", helper="from lib import PACE\n")
+    in_library("PACE = 2\n")
+    git("commit", "-qam", "Newer library")
+    assert "-PACE = 1\n+PACE = 2" in farm.diff("race", "bot.py@HEAD~1", "bot.py@HEAD").source
+    assert parents(farm, "bot.py@HEAD~1", "bot.py") == {"bot.py@HEAD~1": None, "bot.py": "bot.py@HEAD~1"}

@@ -63,6 +63,10 @@ def test_a_list_with_the_winner_first_has_no_seats():
     seating = np.array([[0, 1]] * 30 + [[1, 0]] * 10)
     found = rated(seating, np.tile([0, 1], (40, 1)))
     assert (found.advantages, round(found.elo[0] - found.elo[1])) == ([], 191)
+    rounds, ranks = np.tile([[0, 1], [1, 0]], (20, 1)), np.tile([[0, 1], [1, 0]], (20, 1))
+    clusters = np.append(np.arange(40), 100 + np.arange(40) // 2)
+    whole = np.vstack([seating, rounds]), np.vstack([np.tile([0, 1], (40, 1)), ranks])
+    assert rate(*whole, clusters, 2, even_seats=True).advantages == []
 
 
 def test_where_seat_and_strength_cannot_be_told_apart_the_interval_says_so():
