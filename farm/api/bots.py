@@ -66,6 +66,7 @@ def add(
 ) -> Done:
     """Freezes a version. A name never moves; a label, such as `best`, is moved to it.
 
+    Unless it is given a `note`, a retired version comes back.
     `cmd` runs a bot in any language, after `build`, in a copy of `files` and of the files that the two name.
     """
     catalogue = farm.catalogue(game)
@@ -86,16 +87,13 @@ def add(
         version = Version(
             code, code.declared, defaults(code.declared), "", stem if code.entry else name or stem
         )
-    [found] = catalogue.resolve([version])
+    [found] = catalogue.resolve([version], keep=False)
+    if found.place and str(version).startswith(found.label) and "@" in found.label:
+        stem = stem or Path(found.origin).name
     if name is None and label is None and stem:
         name = _free_name(catalogue, found, stem)
-    if label:
-        catalogue.check_name(label, found, label=True)
-    if name:
-        found = catalogue.name(found, name)
-    if label:
-        catalogue.name(found, label, label=True)
-    catalogue.amend(found, retired=False, **({"note": note} if note else {}))
+    said: dict[str, str | bool] = {"retired": False} if note is None else {"note": note}
+    found = catalogue.add(found, name or None, label or None, **said)
     message = f"{found.name} is version {found.hash[:8]}" + (f", and {label} now means it." if label else ".")
     if cmd is not None:
         message += f" Frozen with it: {listing(list(found.code.files))}."
@@ -104,10 +102,10 @@ def add(
 
 def _free_name(catalogue: Catalogue, version: Version, stem: str) -> str | None:
     """A file's own name, then with -2, -3 and so on as it is edited; None if it has a name already."""
-    if "@" not in version.name:
-        return None
     stem = "".join(letter if letter.isalnum() else "_" for letter in stem)[:50]
     with catalogue.registry() as registry:
+        if any(registry.row(one.version_id).hash == version.hash for one in registry.names.values()):
+            return None
         taken = {*registry.names, *catalogue.declared_bots}
     return next(
         name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken
@@ -117,7 +115,7 @@ def _free_name(catalogue: Catalogue, version: Version, stem: str) -> str | None:
 def retire(farm: Workspace, game: str, *versions: Spec) -> Done:
     """Takes versions out of leagues. Their matches stay; `add` brings one back."""
     catalogue = farm.catalogue(game)
-    found = catalogue.resolve(versions, playable=False)
+    found = catalogue.resolve(catalogue.expand(versions), playable=False)
     for version in found:
         catalogue.amend(version, retired=True)
     return Done(message=f"Retired {', '.join(version.name for version in found)}.")
