@@ -33,7 +33,11 @@ def snapshot(path: Path) -> Iterator[Connection]:
 def without_matches(database: Database) -> Database:
     """Its games and versions, in memory: for a look at a read-only database that stores versions on the way."""
     copy = Database(MEMORY)
-    _copy_rows(database, copy, [schema.code, schema.files, schema.pools, schema.versions, schema.names])
+    _copy_rows(
+        database,
+        copy,
+        [schema.code, schema.files, schema.pools, schema.versions, schema.names, schema.commits],
+    )
     return copy
 
 

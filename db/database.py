@@ -50,10 +50,7 @@ class Database:
     def __init__(self, location: str | Path) -> None:
         url = _url(str(location))
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        hidden = url._replace(password=None).difference_update_query(["password", "sslpassword"])
-        self.name = (
-            str(url.database) if self.is_sqlite else hidden.set(drivername="postgresql").render_as_string()
-        )
+        self.name = name_of(location)
         self.file = Path(self.name) if self.is_sqlite and self.name != MEMORY else None
         self.is_read_only = False
         self._folder: tempfile.TemporaryDirectory | None = None
@@ -98,6 +95,15 @@ class Database:
                     connection = held.enter_context(closing(sqlite_file.connect(self.file)))
                     connection.execute("PRAGMA schema_version").fetchall()
             yield
+
+    def scrub(self) -> bool:
+        """Rewrites a SQLite file without what was deleted from it. False if a reader still needs the old pages."""
+        if self.file is None:
+            return True
+        with self._errors(), closing(sqlite_file.connect(self.file)) as connection:
+            connection.execute("VACUUM")
+            is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not is_busy
 
     def close(self) -> None:
         self.engine.dispose()
@@ -178,6 +184,15 @@ class Database:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
                 return
             time.sleep(0.05)
+
+
+def name_of(location: str | Path) -> str:
+    """A database's path, or its URL without the password."""
+    url = _url(str(location))
+    if url.get_backend_name() == "sqlite":
+        return str(url.database)
+    hidden = url._replace(password=None).difference_update_query(["password", "sslpassword"])
+    return hidden.set(drivername="postgresql").render_as_string()
 
 
 def _url(location: str) -> URL:

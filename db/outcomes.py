@@ -106,7 +106,7 @@ def _counted(pool_id: int) -> Any:
 def _piece(connection: Connection, round_ids: np.ndarray, packed: np.ndarray, seeds: np.ndarray) -> Outcomes:
     sizes, paired, repeatable = packed >> 2, packed & 2 > 0, packed & 1 > 0
     first, last = int(round_ids[0]), int(round_ids[-1] + sizes[-1] - 1)
-    _, digests = _columns(
+    rows, digests = _columns(
         connection, matches.c.id.between(first, last), matches.c.id - first, matches.c.digest
     )
     blame = case((seats.c.status == "ok", 0), (seats.c.status == "referee", 2), else_=1)
@@ -114,10 +114,11 @@ def _piece(connection: Connection, round_ids: np.ndarray, packed: np.ndarray, se
     places, version_ids = _columns(
         connection, seats.c.match_id.between(first, last), place, seats.c.version_id
     )
-    row, seat, rank, blamed = np.unravel_index(places, (len(digests), PLACES, PLACES, 4))
+    count = last - first + 1  # with the ids of any matches that were deleted
+    row, seat, rank, blamed = np.unravel_index(places, (count, PLACES, PLACES, 4))
 
-    found = Outcomes.empty(len(digests), int(seat.max()) + 1)
-    found.match_ids[:], found.digests[:] = np.arange(first, last + 1), digests
+    found = Outcomes.empty(count, int(seat.max()) + 1)
+    found.match_ids[:], found.digests[rows] = np.arange(first, last + 1), digests
     found.version_ids[row, seat], found.ranks[row, seat], found.faults[row, seat] = (
         version_ids,
         rank,

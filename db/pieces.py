@@ -19,7 +19,7 @@ def in_pieces(
 ) -> Iterator[Piece]:
     """What `read` finds from a first id to a last, for all the matches after one, in order.
 
-    Matches are only ever appended, so up to this connection's last one, others see what it does.
+    Runs only ever append matches, so up to this connection's last one, others see what it does.
     """
     last = last_match_id(connection)
     ranges = [(first, min(first + IDS_A_READ - 1, last)) for first in range(after + 1, last + 1, IDS_A_READ)]

@@ -51,6 +51,11 @@ def arguments(connection: Connection, run_id: int) -> Any:
     return connection.scalar(select(runs.c.arguments).where(runs.c.id == run_id))
 
 
+def all_arguments(connection: Connection, game: str | None = None) -> dict[int, Any]:
+    query = select(runs.c.id, runs.c.arguments).join_from(runs, pools)
+    return dict(connection.execute(query if game is None else query.where(pools.c.game == game)).all())
+
+
 def latest(connection: Connection, game: str | None = None) -> Sequence[Row]:
     """All runs, newest first, without their arguments and conclusions."""
     query = _runs(whole=False).order_by(runs.c.id.desc())

@@ -1,14 +1,17 @@
 """Finding matches, watching them, and playing one again with other versions."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from db import matches as queries
+from farm.api.lookup import stored_name
 from farm.catalogue.catalogue import Spec
 from farm.code.neighbours import freeze_python
 from farm.errors import FarmError, InputError
+from farm.experiments.chosen_seeds import write_seeds
 from farm.experiments.play import Play
 from farm.replay.finder import MatchList, MatchRow, Registries, Show, find
 from farm.replay.request import ReplayRequest
@@ -30,20 +33,22 @@ def matches(
     against: Spec | None = None,
     run: int | None = None,
     limit: int = 20,
+    seeds: str | os.PathLike | None = None,
 ) -> MatchList:
-    """Stored matches: the latest, a version's worst losses, its faults, or its differences from `against`."""
-    own, other = (_stored_name(farm, game, spec) if spec else None for spec in (version, against))
+    """Stored matches: the latest, a version's worst losses, its faults, or its differences from `against`.
+
+    `seeds` is a file to write their seeds to, for a tournament or a comparison to play.
+    """
+    own, other = (stored_name(farm, game, spec) if spec else None for spec in (version, against))
     with farm.database_to_read.read() as connection:
         found = find(Registries(connection), game, own, show, other, run, limit)
     hints = [f"To watch one: farm replay {one.match}{farm.database_option}" for one in found.matches[:1]]
+    if seeds is not None:
+        listed = [one.seed for one in found.matches if one.seed is not None]
+        count = write_seeds(listed, farm.folder / os.path.expanduser(seeds))
+        command = shlex.join(["farm", "tournament", game, "VERSION...", "--seeds", os.fspath(seeds)])
+        hints.append(f"Wrote {count:,} seeds. To play them: {command}")
     return replace(found, notes=found.notes + hints)
-
-
-def _stored_name(farm: Workspace, game: str, spec: Spec) -> str:
-    """A name means what is stored under it. A file, or a name with overrides, is frozen to find out."""
-    if isinstance(spec, str) and ":" not in spec and not os.path.isfile(farm.folder / spec):
-        return spec
-    return farm.catalogue_to_read(game).resolve([spec], playable=False)[0].name
 
 
 def replay(

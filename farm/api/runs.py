@@ -1,7 +1,9 @@
 """Runs: listing, stopping and resuming them, and backing them up."""
 
 import os
+import re
 import time
+from dataclasses import replace
 from typing import Unpack
 
 from sqlalchemy import Connection
@@ -14,8 +16,11 @@ from farm.catalogue.listings import Done
 from farm.errors import FarmError, InputError
 from farm.experiments.base import experiment_class
 from farm.output.conclusion import Conclusion
+from farm.replay.finder import Registries
 from farm.runner import arguments
+from farm.runner.deletion import CANNOT_RESUME
 from farm.runner.listing import IMPORT, RunDetails, RunList, RunRow, conclusion_of, find_run
+from farm.runner.participants import participants, retitled
 from farm.runner.recorder import driver_name, state_of
 from farm.runner.settings import Settings
 from farm.runner.setup import Setup
@@ -27,13 +32,20 @@ STOP_SECONDS = 30
 def runs(farm: Workspace, game: str | None = None) -> RunList:
     """All runs, newest first."""
     with farm.database_to_read.read() as connection:
-        return RunList(runs=[RunRow.of(row) for row in queries.latest(connection, game)])
+        registries, stored = Registries(connection), queries.all_arguments(connection, game)
+        rows = []
+        for row in queries.latest(connection, game):
+            is_named = not re.fullmatch(r"\d+ versions", row.title)
+            given = participants(registries[row.game], stored[row.id]) if is_named else []
+            rows.append(replace(RunRow.of(row), title=retitled(row.title, given)))
+    return RunList(runs=rows)
 
 
 def run(farm: Workspace, run: int) -> RunDetails:
     with farm.database_to_read.read() as connection:
         row = find_run(connection, run)
-    return RunDetails(**vars(RunRow.of(row)), conclusion=conclusion_of(row))
+        given = participants(Registries(connection)[row.game], row.arguments)
+    return RunDetails(**vars(RunRow.of(row)), conclusion=conclusion_of(row), versions=given)
 
 
 def stop(farm: Workspace, run: int) -> Done:
@@ -66,6 +78,8 @@ def resume(farm: Workspace, run: int | None = None, **settings: Unpack[Settings]
             raise InputError(f"run {row.id} is an import, so there is nothing to resume")
         if row.state == State.FINISHED and (concluded := conclusion_of(row)):
             return concluded
+        if (row.error or "").startswith(CANNOT_RESUME):
+            raise InputError(f"run {row.id}: {row.error}")
         if row.method != experiment_class(row.kind).method:
             raise InputError(
                 f"run {row.id} was begun by a release with another method for {row.kind}; start a new run"

@@ -28,13 +28,18 @@ def matches(
     against: Annotated[str | None, Option(metavar="VERSION", help="Only against this version.")] = None,
     run: Annotated[int | None, Option("--run", metavar="RUN", help="Only in this run.")] = None,
     limit: Annotated[int, Option(metavar="N", help="How many to list.")] = 20,
+    seeds: Annotated[
+        str | None, Option(metavar="FILE", help="Write their seeds, for --seeds to play.")
+    ] = None,
 ) -> "Result":
     """Find matches to watch: worst losses, faults, or where two versions differ."""
     asked: dict[Show, bool] = {"losses": losses, "faults": faults, "differences": bool(differ)}
     chosen = [show for show in asked if asked[show]]
     if len(chosen) > 1 or (differ and against):
         raise InputError("give one of --losses, --faults and --differ; --differ takes no --against")
-    return farm.matches(game, version, chosen[0] if chosen else "latest", differ or against, run, limit)
+    return farm.matches(
+        game, version, chosen[0] if chosen else "latest", differ or against, run, limit, seeds
+    )
 
 
 @command()

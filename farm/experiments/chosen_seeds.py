@@ -1,5 +1,6 @@
 """Seeds that a user picks: a list of them, or a file."""
 
+import csv
 import operator
 import os
 import re
@@ -9,11 +10,12 @@ from typing import TypeAlias
 
 from farm.errors import InputError, argument
 from farm.model.games import Game
+from farm.system.machine import write_for_user
 
 MOST_SEEDS = 1_000_000
 MOST_BYTES = 32 << 20
 NOTE = "These seeds were picked, so the result is of those maps alone, and does not count in ratings."
-SEED = re.compile(r"(?:seed=)?([-+]?[0-9]{1,20})", re.IGNORECASE)
+SEED = re.compile(r"(?:seed=)?([-+]?[0-9]{1,20})(?:\.0)?", re.IGNORECASE)
 BETWEEN = re.compile(r"""[\s,;|"'\[\]]+""")
 HEADING = re.compile(r"[^\W\d]")
 
@@ -45,7 +47,7 @@ def read_seeds(given: Chosen, folder: Path, game: Game) -> list[int]:
 
 
 def seeds_in_file(path: Path) -> list[int]:
-    """Headings above the first seed are skipped, and so is whatever follows a #."""
+    """Headings above the first seed are skipped, and so is whatever follows a #. Of a table, the column `seed`."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is over {MOST_BYTES >> 20} MB, too large for a list of seeds")
@@ -55,28 +57,61 @@ def seeds_in_file(path: Path) -> list[int]:
     except OSError as error:
         raise InputError(f"cannot read the seeds in {path}: {error.strerror}") from None
     seeds: list[int] = []
+    column: tuple[str, int] | None = None
     for number, line in enumerate(lines, 1):
-        words = _words(line.partition("#")[0])
+        where = f"{path}, line {number}"
+        if column and not line.startswith("#"):
+            cells = _cells(line, column[0])
+            seeds += _seeds_in(cells[column[1]], where, one=True) if column[1] < len(cells) else []
+            continue
+        text = line.partition("#")[0]
+        words = _words(text)
         if seeds or not words or SEED.fullmatch(words[0]) or not HEADING.match(words[0]):
-            seeds += _seeds_in(line.partition("#")[0], f"{path}, line {number}")
-        elif len(words) > 1 and "seed" in map(str.lower, words) and len(re.findall(r"[,;\t|] *\S", line)) > 0:
-            raise InputError(f"{path}, line {number}: this is a table; keep only its column of seeds")
+            seeds += _seeds_in(text, where)
+        else:
+            column = _column_of_seeds(text)
     return seeds
 
 
-def spell_seeds(seeds: Iterable[int]) -> str:
-    return "".join(f"{seed}\n" for seed in seeds)
+def write_seeds(seeds: Iterable[int], path: Path) -> int:
+    """Returns how many differ. Only another list of seeds is replaced, so that a slip cannot cost a bot."""
+    if not (distinct := dict.fromkeys(seeds)):
+        raise InputError(f"no match with a seed was found, so {path.name} was not written")
+    try:
+        if path.exists() and not (path.is_file() and re.fullmatch(rb"[-\d\s]*", path.read_bytes())):
+            raise InputError(f"{path} exists, and holds more than seeds; name another file")
+        write_for_user(path, "".join(f"{seed}\n" for seed in distinct).encode())
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return len(distinct)
 
 
 def _words(text: str) -> list[str]:
     return list(filter(None, BETWEEN.split(text.replace("\N{MINUS SIGN}", "-"))))
 
 
-def _seeds_in(text: str, where: str) -> list[int]:
-    if grouped := re.search(r'"-?\d{1,3}([, ]\d{3})+"|\d[, ]0\d\d\b', text):
-        raise InputError(f"{where}: {grouped[0]} seems to mark thousands; write each seed in plain digits")
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    except csv.Error:
+        return [line]
+
+
+def _column_of_seeds(heading: str) -> tuple[str, int] | None:
+    """The separator and the place, if this is the header of a table."""
+    for separator in ",;\t|":
+        names = [cell.lower() for cell in _cells(heading, separator)]
+        if "seed" in names:
+            return separator, names.index("seed")
+    return None
+
+
+def _seeds_in(text: str, where: str, one: bool = False) -> list[int]:
+    words = _words(text)
+    if re.search(r'"-?\d{1,3}([, ]\d{3})+"|\d[, ]0\d\d\b', text) or (one and len(words) > 1):
+        raise InputError(f"{where}: {text.strip()[:40]} is not in plain digits, with no marks for thousands")
     seeds = []
-    for word in _words(text):
+    for word in words:
         if not (found := SEED.fullmatch(word)):
             raise InputError(f"{where}: {word[:40]!r} is not a seed; write whole numbers, such as 5,-7,11")
         seeds.append(int(found[1]))

@@ -10,6 +10,7 @@ from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.matchup import rounds_a_duel
 from farm.experiments.trial import Schedule, StoppingLuck, Trial, Verdict, games_by_case
 from farm.model.games import Pool
+from farm.model.rounds import Dealer
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell_all
 from farm.output.conclusion import Conclusion
@@ -116,6 +117,7 @@ class Compare(Experiment[Comparison]):
     margin: bool = False  # the score margin may reject early
     label: str | None = None  # moved to NEW if it is better
     remarks: list[str] = field(default_factory=list)
+    seeds: list[int] = field(default_factory=list)  # if they are chosen
 
     def __post_init__(self) -> None:
         self._test = Test(self.bounds[0], self.bounds[1], self.errors)
@@ -145,6 +147,7 @@ class Compare(Experiment[Comparison]):
         return {} if self.fixed else games_by_case(self._test, self.against)
 
     def play(self, session: Session) -> None:
+        session.dealer = Dealer(self.pool, session.seed, chosen=self.seeds)
         Schedule(session, self.games).play([self._trial], Purpose.RATING)
 
     def conclude(self) -> Comparison:

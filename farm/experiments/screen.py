@@ -126,6 +126,7 @@ class Screen(Experiment[Screening]):
     margin: bool = False
     label: str | None = None
     remarks: list[str] = field(default_factory=list)
+    seeds: list[int] = field(default_factory=list)  # if they are chosen
 
     def __post_init__(self) -> None:
         self._test = Test(self.bounds[0], self.bounds[1], self.errors)
@@ -165,6 +166,7 @@ class Screen(Experiment[Screening]):
         return {} if self.fixed else games_by_case(self._test, self.against, len(self.candidates))
 
     def play(self, session: Session) -> None:
+        session.dealer = Dealer(self.pool, session.seed, chosen=self.seeds)
         schedule = Schedule(session, self.games)
         try:
             for decided in schedule.decisions(self._trials, Purpose.RATING):

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeAlias
 
 from pydantic_core import from_json, to_json
 
+from farm.output.commands import with_database
+
 if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
@@ -52,6 +54,7 @@ class Result:
     """Subclasses add fields that JSON can hold (and dataclasses of such), and say how they are shown."""
 
     notebook: ClassVar[Notebook]  # the API provides it
+    database_option: ClassVar[str] = ""  # the API sets it on each result, for the commands in its text
 
     notes: list[str] = field(default_factory=list)  # shown last
 
@@ -85,7 +88,8 @@ class Result:
         return self.notebook.html(self)
 
     def to_json(self) -> dict[str, Any]:
-        return from_json(to_json(self, inf_nan_mode="null", fallback=lambda number: number.tolist()))
+        data = from_json(to_json(self, inf_nan_mode="null", fallback=lambda number: number.tolist()))
+        return data | {"notes": [with_database(note, self.database_option) for note in self.notes]}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -94,7 +98,11 @@ class Result:
         return TypeAdapter(cls).validate_python(stored)
 
     def __str__(self) -> str:
-        return "\n\n".join(printable(str(block)) for block in (*self.blocks(), *self.notes) if block)
+        blocks = (
+            with_database(block, self.database_option) if isinstance(block, str) else block
+            for block in (*self.blocks(), *self.notes)
+        )
+        return "\n\n".join(printable(str(block)) for block in blocks if block)
 
 
 def duration(seconds: float) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from sqlalchemy import Connection, Row
 
 from db import matches, runs
@@ -15,6 +15,7 @@ from farm.errors import InputError
 from farm.games.kinds import stored_game
 from farm.model.frozen import Code
 from farm.model.versions import spell_all
+from farm.output.commands import IN_PAGE, with_database
 from farm.pages.markup import Page, render
 from farm.pages.naming import Names
 from farm.pages.summaries import Highlights, PoolSummary, Reader, Summaries, count_ended
@@ -72,7 +73,13 @@ class Site:
         )
 
     def page(self, template: str, path: str, title: str, updates: bool = True, **context: Any) -> Page:
-        return Page(path, title, render(template, site=self, title=title, **context), updates)
+        body = render(template, site=self, title=title, **context)
+        return Page(
+            path, title, Markup(with_database(str(body), str(escape(self.database_option)), IN_PAGE)), updates
+        )
+
+    def message(self, text: str) -> str:
+        return with_database(text, self.database_option)
 
     @cached_property
     def runs(self) -> list[Row]:

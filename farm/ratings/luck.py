@@ -18,4 +18,5 @@ def stored_lucks(connection: Connection, pool_id: int | None) -> list[Luck]:
     return [
         Luck(rows[luck["version"]].id, rows[luck["opponent"]].id, luck["meetings"], luck["elo"])
         for luck in stored
+        if luck["version"] in rows and luck["opponent"] in rows  # either may have been deleted
     ]

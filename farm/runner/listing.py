@@ -12,9 +12,11 @@ from farm.errors import InputError
 from farm.experiments.base import UNLIMITED, experiment_class
 from farm.output.conclusion import Conclusion
 from farm.output.result import Block, Result, TextTable, duration
+from farm.runner.participants import Participant
 from farm.runner.recorder import state_of
 
 IMPORT = "import"  # the kind of run that holds imported matches; it has no experiment
+MOST_SHOWN = 12  # versions; of more, only those whose names have moved
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,7 @@ class RunRow:
     started: str
     headline: str
     error: str | None
+    author: str | None = None
 
     @property
     def can_resume(self) -> bool:
@@ -41,7 +44,17 @@ class RunRow:
     def of(cls, row: Row) -> "RunRow":
         copied = {
             name: getattr(row, name)
-            for name in ("kind", "game", "title", "games", "seconds", "core_seconds", "seed", "error")
+            for name in (
+                "kind",
+                "game",
+                "title",
+                "games",
+                "seconds",
+                "core_seconds",
+                "seed",
+                "error",
+                "author",
+            )
         }
         planned = row.planned_games if row.planned_games < UNLIMITED else None
         started, headline = row.started.isoformat(" ", "seconds"), row.headline or ""
@@ -71,12 +84,13 @@ class RunList(Result):
                 f"{row.games:,}",
                 duration(row.seconds),
                 row.started[:16],
+                row.author or "",
                 finding,
             ]
 
-        columns = ["Run", "Kind", "Game", "Versions", "State", "Games", "Time", "Started (UTC)", ""]
+        columns = ["Run", "Kind", "Game", "Versions", "State", "Games", "Time", "Started (UTC)", "By", ""]
         return [
-            TextTable("", columns, list(map(cells, reversed(self.runs))), "rllllrrll")
+            TextTable("", columns, list(map(cells, reversed(self.runs))), "rllllrrlll")
             if self.runs
             else "No runs yet."
         ]
@@ -88,6 +102,7 @@ class RunList(Result):
 @dataclass(frozen=True, kw_only=True)
 class RunDetails(RunRow, Result):
     conclusion: Conclusion | None  # so far, if it is not finished
+    versions: list[Participant]  # those that it was given
 
     def blocks(self) -> list[Block]:
         lines = [
@@ -95,8 +110,10 @@ class RunDetails(RunRow, Result):
         ]
         lines.append(
             f"{self.games:,} games in {duration(self.seconds)} ({self.core_seconds / 3600:.2f} core-hours), "
-            f"started {self.started} UTC"
+            f"started {self.started} UTC" + (f" by {self.author}" if self.author else "")
         )
+        if shown := [one for one in self.versions if one.has_moved or len(self.versions) <= MOST_SHOWN]:
+            lines.append(f"Versions: {', '.join(map(str, shown))}")
         if self.can_resume:
             lines.append(f"To go on: farm resume {self.run}")
         return [

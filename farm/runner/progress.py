@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from farm.output.commands import with_database
 from farm.output.result import duration, printable, spell_rate
 
 FIRST_LINE_SECONDS = 5.0
@@ -42,12 +43,14 @@ def spell_span(least: float, most: float) -> str:
 class Progress:
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet
+        self.database_option = ""
         self._live: Any = None
         self._next_line = 0.0
         self._pause = FIRST_LINE_SECONDS
         self._told = (0, "")  # the games and the headline of the last plain line
 
     def say(self, text: str) -> None:
+        text = with_database(text, self.database_option)
         if self._live:
             self._live.console.print(
                 printable(text), markup=False, highlight=False, emoji=False, soft_wrap=True

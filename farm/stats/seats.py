@@ -69,7 +69,7 @@ def is_listed_by_rank(seating: np.ndarray, ranks: np.ndarray, clusters: np.ndarr
     Beside such a table, whose matches each stand alone, a pool may hold whole rounds.
     """
     steps = np.diff(ranks.astype(np.int16), axis=1) * (seating[:, 1:] >= 0)
-    upsets = [(steps < 0).any(axis=1), (steps > 0).any(axis=1)]
+    upsets = [np.asarray(wrong.any(axis=1)) for wrong in (steps < 0, steps > 0)]
     if not all(one.any() for one in upsets):
         return True
     _, cluster, sizes = np.unique(clusters, return_inverse=True, return_counts=True)

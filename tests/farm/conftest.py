@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from sqlalchemy import create_engine, make_url, text
 
 from farm import Farm
 from farm.cli import run
@@ -23,6 +24,7 @@ from farm.system.processes import kill
 TOY = Path(__file__).with_name("toy")
 BOTS = Path(__file__).with_name("bots")
 FARM = [sys.executable, "-P", "-m", "farm"]
+SERVER = os.environ.get("FARM_TEST_POSTGRES")
 PATIENCE = 240  # seconds; only a broken farm takes so long
 
 
@@ -233,3 +235,34 @@ def new_page(browser):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture
+def server():
+    if not SERVER:
+        pytest.skip("FARM_TEST_POSTGRES names no PostgreSQL server")
+    engine = create_engine(
+        make_url(SERVER).set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT"
+    )
+    with engine.connect() as connection:
+        yield connection
+    engine.dispose()
+
+
+@pytest.fixture
+def postgres(server, request):
+    name, encoding = f"test_{uuid.uuid4().hex}", getattr(request, "param", "UTF8")
+    server.execute(text(f"create database {name} encoding '{encoding}' locale 'C' template template0"))
+    yield make_url(SERVER).set(database=name).render_as_string(hide_password=False)
+    server.execute(text(f"drop database {name} with (force)"))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request):
+    return "farm.db" if request.param == "sqlite" else request.getfixturevalue("postgres")
+
+
+@pytest.fixture
+def stored(toy, location):
+    with Farm(location, quiet=True) as farm:
+        yield farm

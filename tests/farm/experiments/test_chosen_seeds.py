@@ -16,8 +16,9 @@ SEEDS = [5, -7, 2**63 - 1]
     "text",
     [
         "5\n-7\n{}\n5\n",
-        "\ufeffWorst maps of 3 May,,\r\n\r\nSeed\r\n5,,\r\n-7 # a maze\r\n{}",
+        "\ufeffWorst maps of 3 May,,\r\n\r\nSeed\r\n5,,\r\n# a maze\r\n-7\r\n{}",
         "[5, -7, {}]",
+        'match;Seed;version\n1;5.0;"a;b"\n1;5;c\n2;-7;a\n;;\n3;{};a',
         '"5";"\N{MINUS SIGN}7"\tseed={}',
     ],
 )
@@ -32,8 +33,9 @@ def test_a_file_as_people_save_it(text):
         ("5\nsix", "line 2: 'six' is not a seed"),
         ("1.200", "'1.200' is not a seed"),
         ("1.23457E+15", "is not a seed"),
-        ('"1,200"', "seems to mark thousands"),
-        ("match,seed\n1,5", "keep only its column of seeds"),
+        ('"1,200"', "no marks for thousands"),
+        ("seed\nNaN\n5", "line 2: 'NaN' is not a seed"),
+        ("seed\n1 200", "no marks for thousands"),
         ("seed\n", "not 0"),
         (str(2**63), "is not a seed of g"),
     ],

@@ -1,54 +1,19 @@
 """The same tests on SQLite and, where FARM_TEST_POSTGRES gives a server's URL, on PostgreSQL."""
 
-import os
 import shutil
 import sqlite3
-import uuid
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import Engine, create_engine, event, func, make_url, select, text
+from sqlalchemy import Engine, event, func, make_url, select, text
 
 from db import matches, pieces, runs, schema, sqlite_file
 from db.database import Database, NotOurs, StorageError
 from farm import Farm, FarmError, InputError, Interrupted
 from farm.runner.recorder import Recorder
-
-SERVER = os.environ.get("FARM_TEST_POSTGRES")
-
-
-@pytest.fixture
-def server():
-    if not SERVER:
-        pytest.skip("FARM_TEST_POSTGRES names no PostgreSQL server")
-    engine = create_engine(
-        make_url(SERVER).set(drivername="postgresql+psycopg"), isolation_level="AUTOCOMMIT"
-    )
-    with engine.connect() as connection:
-        yield connection
-    engine.dispose()
-
-
-@pytest.fixture
-def postgres(server, request):
-    name, encoding = f"test_{uuid.uuid4().hex}", getattr(request, "param", "UTF8")
-    server.execute(text(f"create database {name} encoding '{encoding}' locale 'C' template template0"))
-    yield make_url(SERVER).set(database=name).render_as_string(hide_password=False)
-    server.execute(text(f"drop database {name} with (force)"))
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def location(request):
-    return "farm.db" if request.param == "sqlite" else request.getfixturevalue("postgres")
-
-
-@pytest.fixture
-def stored(toy, location):
-    with Farm(location, quiet=True) as farm:
-        yield farm
 
 
 def count(farm, table):
@@ -336,3 +301,9 @@ def test_a_read_only_database_is_read_and_left_as_it_is(toy, farm, cli, monkeypa
     refused = cli("tournament", "race", "--workers", 0, "--db", "disk/farm.db")
     assert (refused.code, "read-only" in refused.err) == (2, True)
     assert {path.name: path.read_bytes() for path in Path("disk").glob("*[!m]")} == before
+
+
+def test_a_game_shows_only_its_own_seats(stored):
+    for game in ("race", "race4", "race"):
+        stored.tournament(game, "slow", "fast", games=6, workers=0)
+    assert [len(stored.ratings(game).seats) for game in ("race", "race4")] == [2, 4]
