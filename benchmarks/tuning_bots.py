@@ -110,7 +110,7 @@ def ours(share: float, case: Case, repeat: int) -> Version:
             games=round(share * case.games) + CONFIRMING,
             confirm_games=CONFIRMING,
             options=case.options,
-            seed=FIRST_SEED + repeat,
+            seed=2 * FIRST_SEED + repeat,
             workers=0,
         )
     return cached_bot(case).start.but(found.best)

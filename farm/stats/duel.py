@@ -10,6 +10,7 @@ from farm.stats.tuning import LONG_LAG, SMALLEST_BATCH, WIDE_BUDGET, WIDEST, Spa
 
 # A batch's share of the rounds so far. Small batches steer better; a long run needs less steering.
 GROWTH, LONG_GROWTH, LONG_RUN = 0.02, 0.05, 20_000
+MANY_BATCHES = 32
 REACH = 0.88
 LEASH = 0.5  # reaches: how far the box's centre may go past the positions whose results are in
 PLENTY = 150  # rounds for each constant, past which the box narrows however flat the hills seem
@@ -32,6 +33,10 @@ class Duel(Tuner):
 
     def _wanted(self) -> int:
         return max(least_in_flight(self.budget) // self.lag, _grown(self.proposed) * super().lag // self.lag)
+
+    def _smallest(self) -> int:
+        """A small budget goes further in more steps, while each still has rounds enough to tell the constants apart."""
+        return min(super()._smallest(), max(self.budget // MANY_BATCHES, 2 * len(self.space)))
 
     def _learn(self, heard: Heard) -> None:
         super()._learn(heard)
@@ -61,7 +66,8 @@ class Duel(Tuner):
 class FirstDuel(Duel):
     """With the batches of release 0.1.0, since a run that it left unfinished must ask for the same rounds."""
 
-    fewest_batches = 16
+    def _smallest(self) -> int:
+        return super(Duel, self)._smallest()
 
     @property
     def lag(self) -> int:

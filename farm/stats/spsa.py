@@ -18,8 +18,6 @@ LAST_GAIN = 0.0018
 
 
 class Spsa(Tuner):
-    fewest_batches = 16
-
     def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
         super().__init__(space, budget, seed, stay)
         self._position = self.origin

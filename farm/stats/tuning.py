@@ -22,6 +22,7 @@ LONG_BUDGET = 2000  # rounds; a shorter tuning could not fill 32 workers anyway,
 SMALLEST_BATCH = 32  # rounds
 # From this budget on, enough rounds are in flight for 192 cores. A shorter search would get too few steps.
 WIDE_BUDGET, WIDE_FLIGHT = 5000, 750
+FEWEST_BATCHES = 16  # a small budget gets smaller batches, since a tuner needs several steps
 FEWEST_TRIALS = 4  # in a batch
 USUAL_STAY = 8  # rounds; each trial is two stored points, which are large when the constants are many
 COMMON_DESIGN = 16  # trials in a batch, unless there are more constants than that
@@ -107,8 +108,6 @@ class Trials:
 class Tuner(ABC):
     """`budget` is the rounds that it can expect. `stay` is the least rounds to spend on a trial."""
 
-    fewest_batches = 32  # a small budget gets smaller batches, since a tuner needs many steps
-
     def __init__(self, space: Space, budget: int, seed: int, stay: int = 1) -> None:
         self.space, self.budget, self.stay = space, budget, stay
         self.rng = np.random.default_rng(seed)
@@ -139,6 +138,10 @@ class Tuner(ABC):
     def _wanted(self) -> int:
         """The rounds that it would like in the next batch."""
 
+    def _smallest(self) -> int:
+        """The fewest rounds in a batch."""
+        return min(SMALLEST_BATCH, self.budget // FEWEST_BATCHES)
+
     def _learn(self, heard: Heard) -> None:
         self.responses.learn(heard)
 
@@ -148,7 +151,7 @@ class Tuner(ABC):
             yield self._propose()
 
     def _propose(self) -> Trials:
-        smallest = max(min(SMALLEST_BATCH, self.budget // self.fewest_batches), FEWEST_TRIALS * self.stay)
+        smallest = max(self._smallest(), FEWEST_TRIALS * self.stay)
         rounds = min(self.budget - self.proposed, max(smallest, self._wanted()))
         ends = self.space.playable(*self._bracket(), self.rng.random(len(self.space)))
         self.proposed += rounds
