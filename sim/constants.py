@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Constant:
     help: str = ""
     log: bool = False
     cost: bool = False
+    choices: ClassVar[tuple[Value, ...]] = ()
 
     def __post_init__(self) -> None:
         for part in ("default", "low", "high"):

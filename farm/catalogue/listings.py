@@ -11,13 +11,9 @@ from sim.constants import Constant, Value
 
 def constants_table(title: str, declared: dict[str, Constant], values: dict[str, Value]) -> Block:
     def scope(constant: Constant) -> str:
-        span = (
-            "switch"
-            if constant.kind is bool
-            else ""
-            if constant.low is None
-            else f"{constant.low:g}:{constant.high:g}"
-        )
+        span = "switch" if constant.kind is bool else ",".join(map(spell, constant.choices))
+        if constant.kind is not bool and constant.low is not None:
+            span = f"{constant.low:g}:{constant.high:g}"
         return " ".join(filter(None, [span, "log" * constant.log, "cost" * constant.cost]))
 
     rows = [

@@ -1,4 +1,7 @@
-"""What each switch is worth: the version against itself with that one flipped, all on the same seeds."""
+"""What each switch is worth: the version against itself with that one flipped, all on the same seeds.
+
+A choice is ablated as one switch for each of its other values, written `style=bold`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,6 +23,16 @@ BLOCK = 32  # duels of one switch before the next has its turn
 TIMED_BLOCK = 2  # in a run that the clock ends, so that all have played about equally
 
 
+def switches_of(version: Version) -> dict[str, list[str]]:
+    """What can be ablated, by constant."""
+    found = {}
+    for name, constant in version.declared.items():
+        others = [f"{name}={spell(one)}" for one in constant.choices if one != version.constants[name]]
+        if others or constant.kind is bool:
+            found[name] = others or [name]
+    return found
+
+
 @dataclass(frozen=True)
 class Worth:
     """The Elo of having a switch on rather than off."""
@@ -32,6 +45,7 @@ class Worth:
     games: int
     cpu_ratio: float | None  # a turn's CPU time with it on, over that with it off
     finding: str
+    instead_of: str | None = None  # for a choice, the version's own
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +64,7 @@ class Ablation(Conclusion):
         rows = [
             [
                 one.switch,
-                spell(one.on),
+                one.instead_of or spell(one.on),
                 spell_gap(one.elo, 0),
                 spell_gap_interval(one.low, one.high, 0),
                 f"{one.games:,}",
@@ -96,7 +110,7 @@ class Ablate(Experiment[Ablation]):
     def play(self, session: Session) -> None:
         each, count = rounds_a_duel(self.against), len(self.switches)
         duels = -(-session.dealer.rounds_for(self.games) // (each * count))
-        sides = [self.version.but({name: on}, trial=True) for name in self.switches for on in (True, False)]
+        sides = [side for switch in self.switches for side in self._sides(switch)]
         size = each * (TIMED_BLOCK if self.games >= UNLIMITED else min(BLOCK, duels))  # rounds in a block
 
         def block_at(start: np.ndarray | int) -> Any:
@@ -123,6 +137,12 @@ class Ablate(Experiment[Ablation]):
             version=self.version.name, against=[one.name for one in self.against], switches=worths
         )
 
+    def _sides(self, switch: str) -> list[Version]:
+        """The version with it on, and with it off."""
+        name, _, choice = switch.partition("=")
+        values = (choice, self.version.constants[name]) if choice else (True, False)
+        return [self.version.but({name: value}, trial=True) for value in values]
+
     def _worth(self, switch: str, tally: Tally, games: int) -> Worth:
         found, (on, off) = tally.estimate(self._confidence), (effort.cpu_per_turn for effort in tally.efforts)
         finding = "helps" if found.low > 0 else "hurts" if found.high < 0 else ""
@@ -131,13 +151,16 @@ class Ablate(Experiment[Ablation]):
         elif not finding and tally.duels and tally.sample.unusual == 0:
             finding = "changed no result"
         ratio = on / off if on and off else None
+        name, _, choice = switch.partition("=")
+        own = self.version.constants[name]
         return Worth(
             switch,
-            bool(self.version.constants[switch]),
+            bool(own) and not choice,
             found.elo,
             found.low,
             found.high,
             games,
             ratio,
             finding,
+            spell(own) if choice else None,
         )

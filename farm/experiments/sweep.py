@@ -137,7 +137,7 @@ class Sweep(Search[Swept]):
     conclusion = Swept
 
     constants: list[str]
-    values: list[list[Value]]  # for each, in rising order
+    values: list[list[Value]]  # for each; numbers are in rising order
     rounds: int  # for the search
 
     def __post_init__(self) -> None:
@@ -154,7 +154,9 @@ class Sweep(Search[Swept]):
         self._baseline_rounds = self.rounds // (len(self._grid) + 1) if apart else 0
         self._baseline: Point | None = None
         known = None if self.against else self._start
-        self._halving = Halving(list(map(len, self.values)), self.rounds - self._baseline_rounds, known)
+        self._unordered = [axis for axis, values in enumerate(self.values) if isinstance(values[0], str)]
+        shape = list(map(len, self.values))
+        self._halving = Halving(shape, self.rounds - self._baseline_rounds, known, self._unordered)
         self._games = np.zeros(len(self._grid), np.int64)
         self._counts = [Counter[float]() for _ in self._grid]
 
@@ -204,7 +206,7 @@ class Sweep(Search[Swept]):
         fit = self._halving.fit()
         points = [self._point(index, fit) for index in range(len(self._grid))]
         axes = [axis for axis, values in enumerate(self.values) if len(values) >= FEWEST_FOR_A_CURVE]
-        curves = [self._curve(fit, axis) for axis in axes]
+        curves = [self._curve(fit, axis) for axis in axes if axis not in self._unordered]
         return Swept(**self.confirmed(), points=points, curves=curves, baseline=self._baseline)
 
     def _count(self, points: np.ndarray, played: Played) -> np.ndarray:
@@ -242,7 +244,8 @@ class Sweep(Search[Swept]):
             - scores[on_grid]
         )
         drawn = scores + np.interp(spots, spots[on_grid], departures)
-        between = np.interp(spots, range(len(values)), np.log(values) if log else np.array(values, float))
+        numbers = np.array(values, float)
+        between = np.interp(spots, range(len(values)), np.log(numbers) if log else numbers)
         along = [float(f"{value:.9g}") for value in (np.exp(between) if log else between)]
         clear = fit.smoothness > SMOOTH_ENOUGH and np.ptp(scores) > CLEAR_RELIEF * np.median(fit.errors)
         clear &= abs(spots[scores.argmax()] - leader[axis]) <= max(1, gaps * PEAK_SLACK)

@@ -156,6 +156,9 @@ class Tune(Search[Tuning]):
             history_games=list(games),
             misled=[one.name for one in itertools.compress(self.ranges, misled)],
         )
+        if chosen := " ".join(name for name, one in self.start.declared.items() if one.choices):
+            note = f"A tuning leaves choices alone. Try: farm sweep {self.pool.game.name} VERSION {chosen}"
+            tuning = replace(tuning, notes=[*tuning.notes, note])
         if tuning.shows_a_difference and len(tuning.changed) == 1:  # the confirmation has tested it alone
             constants = [
                 replace(one, mattered=one.mattered or one.name in tuning.changed) for one in constants

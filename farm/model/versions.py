@@ -82,7 +82,7 @@ def changes(before: Mapping[str, Value], after: Mapping[str, Value]) -> dict[str
 
 def spell(value: Value) -> str:
     """A value as it is typed on the command line."""
-    return ("on" if value else "off") if isinstance(value, bool) else repr(value)
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)
 
 
 def spell_all(values: Mapping[str, Value], separator: str = ",") -> str:

@@ -51,8 +51,10 @@ def _curve(swept: Swept, name: str, curve: Curve | None) -> Plot:
     if winner not in points:
         points.append(winner)
         caption += f"The winner lies off this slice, at {spell_all(winner.values, ', ')}. "
+    values = list(dict.fromkeys(point.values[name] for point in swept.points))
+    places = {value: float(at if isinstance(value, str) else value) for at, value in enumerate(values)}
     dots = [
-        _dot(swept, point, name)
+        _dot(swept, point, places[point.values[name]])
         for point in points
         if point.elo is not None or point.is_start or point is winner
     ]
@@ -62,18 +64,18 @@ def _curve(swept: Swept, name: str, curve: Curve | None) -> Plot:
     return Plot(
         title=f"Elo by {name}",
         caption=caption.strip(),
-        x=_value_axis(name, sorted({point.values[name] for point in points})),
+        x=_value_axis(name, places),
         y=elos,
         lines=[Line(curve.values, curve.elos)] if curve else [],
         dots=sorted(dots, key=lambda dot: dot.colour == GOLD),
     )
 
 
-def _dot(swept: Swept, point: Point, name: str) -> Mark:
+def _dot(swept: Swept, point: Point, x: float) -> Mark:
     colour, label = (
         (GOLD, "winner") if point.values == swept.best else (GREY, "start") if point.is_start else (BLUE, "")
     )
-    x, tip = float(point.values[name]), spell_all(point.values, ", ")
+    tip = spell_all(point.values, ", ")
     if point.elo is None or point.low is None or point.high is None:
         # Without opponents, the start does not play itself, and is at 0 by definition.
         return Mark(
@@ -97,20 +99,21 @@ def _elo_axis(swept: Swept, points: list[Point], curve: Curve | None) -> Axis:
     return Axis.around(title, [*known, min(known) + LEAST_RELIEF], spell_signed)
 
 
-def _value_axis(name: str, values: list[Value]) -> Axis:
-    numbers = list(map(float, values))
+def _value_axis(name: str, places: dict[Value, float]) -> Axis:
+    """Words stand at even steps, and are all labelled."""
+    numbers = list(places.values())
     first, middle, last = numbers[0], median(numbers), numbers[-1]
     by_ratio = len(numbers) > 2 and 0 < 8 * first <= last and middle < last / 2.5
     axis = Axis.by_ratio(name, numbers) if by_ratio else Axis.around(name, numbers)
-    if len(values) > MOST_VALUES_LABELLED:
+    if len(places) > MOST_VALUES_LABELLED and not isinstance(next(iter(places)), str):
         return axis
-    return replace(axis, ticks=[Tick(float(value), _short(value)) for value in values])
+    return replace(axis, ticks=[Tick(place, _short(value)) for value, place in places.items()])
 
 
 def _heat_map(swept: Swept, across: str, down: str) -> HeatMap:
     sliced, held = _slice(swept, swept.best, across, down)
     points = {(point.values[down], point.values[across]): point for point in sliced}
-    ys, xs = (sorted(set(values)) for values in zip(*points, strict=True))
+    ys, xs = (list(dict.fromkeys(values)) for values in zip(*points, strict=True))
     winner = ys.index(swept.best[down]), xs.index(swept.best[across])
 
     def cell(point: Point) -> Cell:

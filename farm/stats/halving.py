@@ -35,9 +35,11 @@ class Step:
 
 
 class Halving:
-    def __init__(self, shape: Sequence[int], budget: int, known: int | None = None) -> None:
+    def __init__(
+        self, shape: Sequence[int], budget: int, known: int | None = None, unordered: Sequence[int] = ()
+    ) -> None:
         """`known` is a point that need not play, since it is the opponent itself and scores a half."""
-        self.surface, self.budget, self.known = Surface(shape), budget, known
+        self.surface, self.budget, self.known = Surface(shape, unordered), budget, known
         size = len(self.surface.places)
         self.rounds, self._launched = np.zeros(size, np.int64), np.zeros(size, np.int64)
         self._sums, self._squares = np.zeros(size), np.zeros(size)

@@ -30,15 +30,21 @@ class Fit:
 
 
 class Surface:
-    """A place is a value's number in its constant's sorted list, so uneven steps need no special care."""
+    """A place is a value's number in its constant's sorted list, so uneven steps need no special care.
 
-    def __init__(self, shape: Sequence[int]) -> None:
-        self.shape = tuple(shape)
+    Along an `unordered` axis there are no neighbours, and each value has a term of its own.
+    """
+
+    def __init__(self, shape: Sequence[int], unordered: Sequence[int] = ()) -> None:
+        self.shape, self._unordered = tuple(shape), unordered
         self.places = np.indices(self.shape).reshape(len(self.shape), -1).T
-        self._degrees = [min(size - 1, HIGHEST_DEGREE) for size in self.shape]
+        self._degrees = [
+            0 if axis in unordered else min(size - 1, HIGHEST_DEGREE) for axis, size in enumerate(shape)
+        ]
         self._pairs = list(itertools.combinations(np.flatnonzero(self._degrees).tolist(), 2))
         self._terms = self._expand(self.places)
         waviness = np.concatenate([np.maximum(0, np.arange(1, degree + 1) - 2) for degree in self._degrees])
+        waviness = np.append(waviness, np.zeros(sum(shape[axis] for axis in unordered), int))
         crossed = np.full(len(self._pairs), INTERACTION / np.sqrt(len(self.shape)))
         kinds = list(itertools.product(HEIGHTS, DAMPINGS))
         self._heights = np.array([height for height, _ in kinds])
@@ -79,6 +85,7 @@ class Surface:
     def _expand(self, places: np.ndarray) -> np.ndarray:
         spots = 2 * places / np.maximum(1, np.array(self.shape) - 1) - 1
         singles = [legvander(spots[:, axis], degree)[:, 1:] for axis, degree in enumerate(self._degrees)]
+        singles += [places[:, [axis]] == np.arange(self.shape[axis]) for axis in self._unordered]
         return np.column_stack(
             [np.ones(len(spots)), *singles, *(spots[:, a] * spots[:, b] for a, b in self._pairs)]
         )

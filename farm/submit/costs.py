@@ -75,10 +75,12 @@ def _tried(timer: _Timer, name: str, constant: Constant, wanted: float) -> list[
     found = [_Saving(1.0, name, own)]
     if constant.kind is bool:
         return [*found, timer.saving(name, not own)]
+    if constant.choices:
+        return [*found, *(timer.saving(name, other) for other in constant.choices if other != own)]
     for factor in (0.5, 2.0):
         value = own
         for _ in range(MOST_HALVINGS):
-            scaled = float(f"{value * factor:.3g}")
+            scaled = float(f"{float(value) * factor:.3g}")
             if constant.low is not None and constant.high is not None:
                 scaled = min(max(scaled, constant.low), constant.high)
             if (
