@@ -27,6 +27,10 @@ class Kind:
     def draw(self, rng: np.random.Generator, rounds: int) -> np.ndarray:
         return self.scores[np.searchsorted(self.chances.cumsum()[:-1], rng.random(rounds))]
 
+    def log_chance(self, scores: np.ndarray) -> float:
+        chances = np.interp(scores, self.scores, self.chances) * np.isin(scores, self.scores)
+        return float(np.log(chances.clip(min=1e-300)).sum())
+
 
 def pairs(elo: float, draws: float = 0.0) -> Kind:
     """Two independent games."""
@@ -121,6 +125,20 @@ def runs(
             scores = np.append(scores, kind.draw(rng, len(scores)))
         last = np.flatnonzero(found)[0]
         yield scores[: last + 1], found[last] > 0
+
+
+def wrong_shares(test: Test, lower: Kind, upper: Kind, count: int, seed: int) -> tuple[float, float]:
+    """How often it accepts at the lower bound, and rejects at the upper.
+
+    Runs at both bounds count for each, weighted by how likely they are there (Veach and Guibas's balance heuristic).
+    That is several times as exact as counting the wrong verdicts.
+    """
+    accepted = rejected = 0.0
+    for scores, accepts in [*runs(test, lower, count, seed), *runs(test, upper, count, seed + 1)]:
+        from_lower = (1 + np.tanh((lower.log_chance(scores) - upper.log_chance(scores)) / 2)) / 2
+        accepted += from_lower * accepts
+        rejected += (1 - from_lower) * (not accepts)
+    return accepted / count, rejected / count
 
 
 def sample_of(scores: np.ndarray) -> Sample:

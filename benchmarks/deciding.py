@@ -18,6 +18,7 @@ from benchmarks._rounds import (
     runs,
     sample_of,
     wealth,
+    wrong_shares,
 )
 from db.database import MEMORY
 from farm import Farm
@@ -100,12 +101,10 @@ def errors() -> Iterator[Row]:
     others = (Test(-10, 0), Test(0, 30), Test(0, 200), Test(300, 350), Test(0, 30, 0.01), Test(0, 30, 0.25))
     cases += [("two independent games", test, pairs) for test in others]
     for name, test, kind in cases:
-        accepted, rejected = (
-            100 * np.mean([accepts == wrong for _, accepts in runs(test, kind(elo), CLOSE_RUNS, SEED)])
-            for elo, wrong in ((test.elo0, True), (test.elo1, False))
-        )
+        shares = wrong_shares(test, kind(test.elo0), kind(test.elo1), CLEAR_RUNS, SEED)
+        accepted, rejected = (100 * share for share in shares)
         work = f"Wrong verdicts, {name}, bounds {test.elo0:g} and {test.elo1:g}"
-        note = f"{accepted:.1f}% at the lower bound, {rejected:.1f}% at the upper"
+        note = f"{accepted:.2f}% at the lower bound, {rejected:.2f}% at the upper"
         yield Row(
             work, float(max(accepted, rejected)), "%", 100 * test.errors, lower_is_better=True, note=note
         )

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 
 from farm.model.versions import spell_all
 from farm.output.elo import spell_rating
-from farm.output.result import Block, TextTable, duration
+from farm.output.result import Block, TextTable, duration, spell_rate
 from farm.pages.charts import Chart
 
 STATIC = Path(__file__).with_name("static")
@@ -55,6 +55,7 @@ templates.filters |= {
     "count": "{:,}".format,
     "signed": spell_rating,
     "duration": duration,
+    "rate": spell_rate,
     "amount": _amount,
     "breakable": breakable,
     "spelled": lambda values: spell_all(values, ", "),

@@ -26,7 +26,7 @@ from farm.system import signals
 
 WRITE_SECONDS = 0.5
 MOST_UNWRITTEN = 20_000  # matches
-SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 2.0  # seconds between looks at the findings so far
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.9, 1.4  # seconds between looks at the findings so far
 USUAL_SHARE, LARGEST_SHARE = 0.005, 0.1  # of the driver's time that those looks take
 ESTIMATE_AFTER_SECONDS = 2.0
 REVISED_BY = 1.5  # the factor by which an estimate must be off, to be given again

@@ -81,7 +81,7 @@ class Progress:
                 Text(f"{bar}{status}\n{printable(status.standings)}", no_wrap=True), refresh=True
             )
         elif time.monotonic() >= self._next_line and (status.games, status.headline) != self._told:
-            self.say(f"{status}. {status.headline}".rstrip())
+            self.say(f"{status}. {status.headline if status.headline != self._told[1] else ''}".rstrip())
             self._told = (status.games, status.headline)
             self._pause = min(self._pause * 1.3, LONGEST_PAUSE_SECONDS)
             self._next_line = time.monotonic() + self._pause

@@ -1,7 +1,7 @@
 // Keeps a served page up to date. Elements are changed in place, so what is open, scrolled or focused stays so.
 "use strict";
 
-const UPDATE_MILLISECONDS = 2000;
+const UPDATE_MILLISECONDS = 1000;
 const PATIENCE_MILLISECONDS = 15000;
 const CARD = ".card, .title, main > .notice";
 const READERS_OWN = ["open", "data-stacked", "data-label", "data-paused"]; // attributes that no update touches
