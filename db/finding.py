@@ -63,8 +63,10 @@ def _seats(connection: Connection, scope: MatchFilter, *columns: Any, with_round
         of_game = select(versions.c.id).where(versions.c.game == scope.game)
         query = query.where(seats.c.version_id.in_(of_game))
     if scope.seed is not None:
-        of_round = matches.c.id.between(rounds.c.id, rounds.c.id + rounds.c.matches - 1)
-        on_seed = select(matches.c.id).join_from(rounds, matches, of_round).where(rounds.c.seed == scope.seed)
+        of_round = matches.c.id.between(rounds.c.id + 0, rounds.c.id + rounds.c.matches - 1)
+        on_seed = (
+            select(matches.c.id).join_from(rounds, matches, of_round).where(rounds.c.seed + 0 == scope.seed)
+        )
         query = query.where(seats.c.match_id.in_(on_seed.correlate(None)))
     if scope.version_id is not None:
         query = query.where(seats.c.version_id == scope.version_id)

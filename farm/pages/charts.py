@@ -7,12 +7,10 @@ from decimal import Decimal
 from itertools import count
 from typing import ClassVar, NamedTuple, Self
 
-from farm.output.names import tell_apart
-
 # Chosen to read on both a light and a dark page.
 BLUE, GREEN, RED, GOLD, GREY = "#4585f0", "#2fa468", "#e5534b", "#dba511", "#8b95a5"
 PADDING = 0.06  # of an axis, at either end
-PHONE_LETTERS = 40  # that fit along an axis on a phone
+LONGEST_HEADING = 8
 
 
 def spell_number(value: float) -> str:
@@ -129,6 +127,10 @@ class Chart:
     def is_wide(self) -> bool:
         return False
 
+    def cut(self, most: int) -> Self:
+        """What a page shows of it, where there is room for about that many rows."""
+        return self
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plot(Chart):
@@ -187,6 +189,13 @@ class Estimates(Chart):
     rows: Sequence[Estimate]
     joined: bool = False  # whether each follows from the one before, as commits do
 
+    def cut(self, most: int) -> Self:
+        """Of a ranking, the top. The run's table has the rest."""
+        if self.joined or len(self.rows) <= most:
+            return self
+        caption = f"{self.caption} The first {most} of {len(self.rows)} are shown.".strip()
+        return replace(self, caption=caption, rows=self.rows[:most])
+
     @property
     def is_wide(self) -> bool:
         return len(self.rows) > 12 or any(len(row.name) > 32 or len(row.remark) > 40 for row in self.rows)
@@ -205,7 +214,7 @@ class HeatMap(Chart):
 
     rows: Sequence[str]
     columns: Sequence[str]
-    cells: Sequence[Sequence[Cell | None]]
+    cell: Callable[[int, int], Cell | None]  # by row and column; a page asks only for those that it shows
     middle: float  # the value without colour. Those above it are blue, and those below it red.
     reach: float  # from there to full colour
     framed: set[tuple[int, int]] = field(default_factory=set)  # by row and column
@@ -217,15 +226,21 @@ class HeatMap(Chart):
     def is_wide(self) -> bool:
         return len(self.columns) > 8
 
+    @property
+    def cells(self) -> list[list[Cell | None]]:
+        return [
+            [self.cell(row, column) for column in range(len(self.columns))] for row in range(len(self.rows))
+        ]
+
     def shade(self, value: float) -> str:
         """Steepest in the middle, where close rivals are."""
         strength = min(1.0, abs(value - self.middle) / self.reach) ** 0.7
         return f"{BLUE if value >= self.middle else RED}{round(14 + 160 * strength):02x}"
 
-    def headings(self, room: int) -> list[str] | None:
-        """The columns' names in that many letters, if they fit. If not, rows and columns are numbered."""
-        short = tell_apart(self.columns, room)
-        return short if self.rows != self.columns or max(map(len, short)) <= room else None
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the columns are the rows again, and go by their numbers since their names are too long."""
+        return self.rows == self.columns and not self.across and max(map(len, self.columns)) > LONGEST_HEADING
 
     def cut(self, most: int) -> Self:
         """The rows and columns nearest to its focus, with any that hold a frame."""
@@ -244,6 +259,6 @@ class HeatMap(Chart):
             caption=f"{self.caption} {sizes}",
             rows=[self.rows[row] for row in rows],
             columns=[self.columns[column] for column in columns],
-            cells=[[self.cells[row][column] for column in columns] for row in rows],
+            cell=lambda row, column: self.cell(rows[row], columns[column]),
             framed={(rows.index(row), columns.index(column)) for row, column in self.framed},
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from markupsafe import Markup
@@ -45,15 +46,17 @@ class Names:
     def rename(self, conclusion: Any) -> tuple[Any, "Names"]:
         """A stored conclusion with today's names, and those names. A label such as `best` may have moved since."""
         today: dict[str, int] = {}
+        name_today = cache(self._today)
 
         def renamed(value: Any, is_name: bool) -> Any:
             if isinstance(value, dict):
-                return {key: renamed(item, key in NAME_FIELDS) for key, item in value.items()}
+                inner = (key for key in value if key in NAME_FIELDS or isinstance(value[key], dict | list))
+                return value | {key: renamed(value[key], key in NAME_FIELDS) for key in inner}
             if isinstance(value, list):
                 return [renamed(item, is_name) for item in value]
             if not (is_name and value in self.ids):
                 return value
-            today[name := self.registry.name(self.ids[value])] = self.ids[value]
+            today[name := name_today(value)] = self.ids[value]
             return name
 
         return renamed(conclusion, False), Names(self.registry, today, self.link)
@@ -69,8 +72,13 @@ class Names:
         return Markup().join(self._link(part) if at % 2 else part for at, part in enumerate(parts))
 
     def _link(self, name: str) -> Markup:
-        path, today = self.link("version", self.ids[name]), self.registry.name(self.ids[name])
-        return Markup('<a href="{}">{}</a>').format(path, breakable(today))
+        path = self.link("version", self.ids[name])
+        return Markup('<a href="{}">{}</a>').format(path, breakable(self._today(name)))
+
+    def _today(self, name: str) -> str:
+        """A name by a commit never moves, and says more than one by the version's own hash."""
+        today = self.registry.name(self.ids[name])
+        return name if "@" in today and re.search(r"@[0-9a-f]{7,}$", name) else today
 
 
 def _versions_in(stored: Any) -> Iterator[dict[str, Any]]:

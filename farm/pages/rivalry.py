@@ -56,21 +56,18 @@ def heat_map(standings: Standings) -> HeatMap:
     names = [one.version for one in standings.ratings]
     wins, games = _tallies(standings)
     scores = np.round(50 + 50 * (wins - wins.T) / np.maximum(games, 1), 1)
-    cells = [
-        [
-            Cell(score, f"{score:.0f}", f"{name} scores {score}% against {other} in {count:,} games")
-            if count
-            else None
-            for other, score, count in zip(names, *row, strict=True)
-        ]
-        for name, *row in zip(names, scores.tolist(), games.astype(int).tolist(), strict=True)
-    ]
+
+    def cell(row: int, column: int) -> Cell | None:
+        score, count = scores.item(row, column), int(games[row, column])
+        tip = f"{names[row]} scores {score}% against {names[column]} in {count:,} games"
+        return Cell(score, f"{score:.0f}", tip) if count else None
+
     return HeatMap(
         title="Head to head",
         caption="The row's score against the column, in percent.",
         rows=names,
         columns=names,
-        cells=cells,
+        cell=cell,
         middle=50,
         reach=max(LEAST_REACH, float(np.abs(scores - 50).max())),
         framed={

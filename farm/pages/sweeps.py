@@ -116,7 +116,8 @@ def _heat_map(swept: Swept, across: str, down: str) -> HeatMap:
     ys, xs = (list(dict.fromkeys(values)) for values in zip(*points, strict=True))
     winner = ys.index(swept.best[down]), xs.index(swept.best[across])
 
-    def cell(point: Point) -> Cell:
+    def cell(row: int, column: int) -> Cell:
+        point = points[ys[row], xs[column]]
         tip = f"{spell_all(point.values, ', ')}: {spell_gap(point.fitted)} Elo, fitted; {point.games:,} games"
         return Cell(round(point.fitted, 1), spell_gap(point.fitted, 0), tip)
 
@@ -125,7 +126,7 @@ def _heat_map(swept: Swept, across: str, down: str) -> HeatMap:
         caption=(f"With {held}. " if held else "") + "The winner is framed.",
         rows=list(map(_short, ys)),
         columns=list(map(_short, xs)),
-        cells=[[cell(points[y, x]) for x in xs] for y in ys],
+        cell=cell,
         middle=0,
         reach=max(LEAST_RELIEF, *(abs(point.fitted) for point in sliced)),
         framed={winner},

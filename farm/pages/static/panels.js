@@ -100,5 +100,9 @@ function showNotes(list, notes, frame) {
     row.classList.toggle("changed", row.note !== undefined && row.note !== text);
     Object.assign(row, { note: text, frame });
     row.replaceChildren(...text.split(/\t(.*)/s, 2).map((part) => element("span", {}, part)));
+    const lines = row.lastChild.textContent.split("\n");
+    row.classList.toggle("lined", lines.length > 1);
+    row.style.setProperty("--lines", lines.length);
+    row.style.setProperty("--letters", Math.max(...lines.map((line) => line.length)));
   });
 }

@@ -2,10 +2,13 @@
 
 import io
 import re
+import subprocess
 import zipfile
 from pathlib import Path
 
 import pytest
+
+from farm.pages.charts import BLUE, GREEN, RED
 
 PAGES = [
     "",
@@ -85,6 +88,36 @@ def test_a_kept_version_has_its_new_name_as_a_link_and_a_label_that_moved_is_not
     assert not page.locator("main a:has-text('best')").count()
     page.click("#conclusion a:text-is('swift')")
     assert page.inner_text("h1") == "swift"
+
+
+def test_a_tournament_over_commits_is_charted_in_their_order_under_their_names(page, farm, toy):
+    def git(*words):
+        command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *words]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+
+    git("init")
+    source = "import random\ndef act(view, memory, constants, action):\n    action.stride = {} + 3 * random.random()\n"
+    for stride in (0, 1, 2, 0.5):
+        Path("bot.py").write_text(source.format(stride))
+        git("add", "bot.py")
+        git("commit", "-m", f"Stride {stride}")
+    farm.tournament("race", "bot.py@HEAD~3..HEAD", games=240, seed=1, workers=0)
+    page.goto(f"{farm.serve(0).url}run/1")
+    names = [f"bot.py@{commit}" for commit in git("log", "--reverse", "--format=%h")[1:]]
+    assert page.locator(".estimate a").all_inner_texts() == names
+    colours = [span.get_attribute("style") for span in page.locator(".estimate .span").all()]
+    assert colours == [f"color: {colour}" for colour in (BLUE, GREEN, RED)]
+
+
+def test_a_board_in_letters_is_whole_on_a_phone(new_page, farm):
+    Path("farm.toml").write_text(
+        '[games.through]\nlibrary = "openspiel:breakthrough"\nparameters = { columns = 26 }'
+    )
+    farm.new_bot("through", "mine.py")
+    page = new_page(390, 700)
+    page.goto(Path(farm.replay(farm.play("through", "mine.py", workers=0).match).path).as_uri())
+    board = page.wait_for_selector(".fields .lined span:last-child").bounding_box()
+    assert 250 < board["width"] < 370 and page.evaluate(ILLEGIBLE) == []
 
 
 def test_a_source_and_its_downloads_are_what_export_writes(page, farm, toy):
