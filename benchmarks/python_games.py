@@ -23,6 +23,17 @@ from farm.local import Local
 
 SLICES, SLICE_SECONDS = 6, 0.4
 ANY_ACTION, ROLLOUTS, ANY_MOVE = (STARTERS / f"{name}.py" for name in ("any_action", "rollouts", "any_move"))
+PLANNER = """
+from math import dist
+
+def act(view, memory, constants):
+    (x, y), piles = view["me"], [(pile[:2], pile[2]) for pile in view["piles"]] or [((0, 0), 0)]
+    _, (to_x, to_y) = max(
+        ((gold + more) / (1 + dist((x, y), first) + dist(first, second)), first)
+        for first, gold in piles for second, more in piles if second != first or len(piles) == 1
+    )
+    return "E" if to_x > x else "W" if to_x < x else "S" if to_y > y else "N"
+"""
 
 
 def bot(path: Path) -> tuple[Callable, Any]:
@@ -114,15 +125,17 @@ def rates(ours: Callable[[range], object], bare: Callable[[int], object]) -> lis
 
 def row(work: str, game: str, paths: Sequence[Path], bare: Callable[[int], object]) -> Row:
     ours, theirs = rates(partial(Local(game).play, list(map(str, paths))), bare)
-    return Row(work, ours, "games a CPU second", 0.9 * theirs, "bare loop", theirs)
+    extra = f"{1e6 / ours - 1e6 / theirs:,.0f} µs more a game" if ours < theirs else ""
+    return Row(work, ours, "games a CPU second", 0.9 * theirs, "bare loop", theirs, note=extra)
 
 
 def rows() -> Iterator[Row]:
     with scratch(), Farm(quiet=True) as farm:
         farm.new_game("mine", python=True)
-        for names in (("prospector", "prospector"), ("scavenger", "scavenger")):
-            paths = [Path(f"mine/{name}.py") for name in names]
-            yield row(f"The plain-Python starter, `{names[0]}`", "mine", paths, bare_class(paths))
+        Path("mine/planner.py").write_text(PLANNER)  # it weighs each pair of piles
+        for name in ("planner", "prospector", "scavenger"):
+            paths = [Path(f"mine/{name}.py")] * 2
+            yield row(f"The plain-Python starter, `{name}`", "mine", paths, bare_class(paths))
         for library, name, paths, bare in (
             ("kaggle", "connectx", [STARTERS / "connectx.py"] * 2, bare_kaggle),
             ("kaggle", "hungry_geese", [STARTERS / "hungry_geese.py"] * 4, bare_kaggle),

@@ -28,7 +28,7 @@ PARTS = ("agents", "html_renderer", "interpreter", "renderer", "specification")
 SEED_KEYS = ("seed", "randomSeed")
 OBSOLETE = ("agentTimeout", "timeout")
 CONTEST_SEATS = {"hungry_geese": (4,), "halite": (4,), "kore_fleets": (2,), "mab": (2,)}
-IMPORTED_LATE = {"lux_ai_s3": "jax"}  # its interpreter hides the error if this is missing
+IMPORTED_LATE = {"lux_ai_s3": "luxai_s3.wrappers"}  # its interpreter hides that a package is missing
 REFUSED = {
     "werewolf": "its agents are language models, reached over the network",
     "lux_ai_2021": "its engine is a Node.js process that outlives a match; declare its command-line tool as a referee",
@@ -102,10 +102,10 @@ class KaggleEnvironment(Environment):
             raise InputError(reason)
         if name not in self.names():
             raise unknown("Kaggle environment", name, self.names())
-        if name in IMPORTED_LATE:
-            importlib.import_module(IMPORTED_LATE[name])
         if name not in kaggle.environments:
             _register(kaggle, name)
+        if name in IMPORTED_LATE:
+            importlib.import_module(IMPORTED_LATE[name])
         self._allowed = kaggle.environments[name]["specification"]["agents"]
         self.seats = CONTEST_SEATS.get(name) or tuple(count for count in self._allowed if count > 1)
         env = self._blank(self.parameters, self._allowed[0])
