@@ -1,4 +1,4 @@
-"""`farm sweep` and `tune`."""
+"""`farm sweep`, `tune` and `climb`."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,12 +13,20 @@ if TYPE_CHECKING:
 KEEPING = [
     _option("keep", str | None, "--keep", "Give the winner this name, if it is confirmed.", "NAME"),
     _option("label", str | None, "--label", "Move this label, such as best, to a confirmed winner.", "LABEL"),
+]
+CONFIRMING = [
     _option("confirm_preset", str | None, "--confirm-preset", "Confirm at another time control.", "NAME"),
     _option("confirm_games", int | None, "--confirm-games", "The confirmation's part of --games.", "N"),
 ]
+Constants = Annotated[
+    list[str] | None,
+    Argument(metavar="[NAME[=LOW:HIGH]]...", help="By default all that have a range and are not costs."),
+]
+Ranges = Annotated[str | None, Option(metavar="FILE", help="Fishtest or OpenBench parameter lines.")]
+Margin = Annotated[bool, Option("--margin/--no-margin", help="Search by score margins, or by results alone.")]
 
 
-@command([*KEEPING, *PLAYING])
+@command([*KEEPING, *CONFIRMING, *PLAYING])
 def sweep(
     farm: "Farm",
     game: GameName,
@@ -38,28 +46,43 @@ def sweep(
     return farm.sweep(game, version, *grid, games=games, against=against, **settings)
 
 
-@command([*KEEPING, *PLAYING])
+@command([*KEEPING, *CONFIRMING, *PLAYING])
 def tune(
     farm: "Farm",
     game: GameName,
     version: OneVersion,
-    constants: Annotated[
-        list[str] | None,
-        Argument(metavar="[NAME[=LOW:HIGH]]...", help="By default all that have a range and are not costs."),
-    ] = None,
+    constants: Constants = None,
     games: Games = None,
     against: Against = None,
-    ranges: Annotated[
-        str | None, Option(metavar="FILE", help="Fishtest or OpenBench parameter lines.")
-    ] = None,
+    ranges: Ranges = None,
     method: Annotated[
         str, Option(metavar="duel|spsa", help="The model-based tuner, or averaged SPSA.")
     ] = "duel",
-    margin: Annotated[
-        bool, Option("--margin/--no-margin", help="Search by score margins, or by results alone.")
-    ] = True,
+    margin: Margin = True,
     **settings: Any,
 ) -> "Result":
     """Tune many constants at once; confirm the result on fresh seeds."""
     settings |= {"games": games, "against": against}
     return farm.tune(game, version, *constants or [], ranges=ranges, method=method, margin=margin, **settings)
+
+
+@command([*KEEPING, *PLAYING])
+def climb(
+    farm: "Farm",
+    game: GameName,
+    version: OneVersion,
+    constants: Constants = None,
+    games: Games = None,
+    against: Annotated[
+        list[str] | None,
+        Option(metavar="VERSION...", help="Keep nothing worse against these; by default the standing field."),
+    ] = None,
+    ranges: Ranges = None,
+    margin: Margin = True,
+    **settings: Any,
+) -> "Result":
+    """Tune, confirm, keep and go on, for as long as there is something to gain."""
+    from farm.api.tune import climb
+
+    settings |= {"games": games, "against": against}
+    return climb(farm, game, version, *constants or [], ranges=ranges, margin=margin, **settings)

@@ -105,6 +105,44 @@ class Confirmed(Conclusion):
         return [*self.findings(), "\n".join(lines)]
 
 
+def confirm(
+    session: Session,
+    dealer: Dealer,
+    pair: list[Version],
+    against: list[Version],
+    tally: Tally,
+    duels: int,
+    first_seed: int = 0,
+) -> None:
+    """Adds a fixed number of duels to the tally, on seeds that no search sees."""
+    span = rounds_a_duel(against)
+
+    def deal(numbers: np.ndarray) -> Rounds:
+        pairs = np.zeros_like(numbers)
+        return deal_duels(dealer, pair, against, pairs, first_seed * span + numbers, Purpose.CONFIRMATION)
+
+    session.launch(duels * span, deal)
+    look = min(max(1, duels // LOOKS), MOST_IN_A_LOOK)
+    for done in range(0, duels, look):
+        tally.add(session.take(min(look, duels - done) * span))
+
+
+def name_winner(
+    catalogue: "Catalogue", winner: Version, name: str | None, label: str | None, run: int
+) -> tuple[list[str], list[str]]:
+    """Gives the names that the winner got, and a note on each that it could not have."""
+    kept, notes = [], []
+    for word, is_label in ((name, False), (label, True)):
+        if word:
+            try:
+                catalogue.name(winner, word, is_label, run)
+                kept.append(word)
+            except InputError as error:  # the name was free when the run began
+                command = f"farm add {catalogue.game.name} {winner.name} --name NAME"
+                notes.append(f"The winner was not named, since {error}: {command}")
+    return kept, notes
+
+
 C = TypeVar("C", bound=Confirmed)
 
 
@@ -121,7 +159,6 @@ class Search(Experiment[C]):
     def __post_init__(self) -> None:
         self._winner: Version | None = None
         self._tally = Tally(len(self.against))
-        self._confirmation_games = 0
         self._finished = False
 
     @abstractmethod
@@ -142,7 +179,8 @@ class Search(Experiment[C]):
         self.search(session)
         self._winner = self.start.but(self.best())
         if self._winner is not self.start:
-            self._confirm(session, [self._winner, self.start])
+            dealer, pair = Dealer(self.confirmation_pool, session.seed), [self._winner, self.start]
+            confirm(session, dealer, pair, self.against, self._tally, self.confirmation_duels)
         self._finished = True
 
     def confirmed(self) -> dict[str, Any]:
@@ -155,37 +193,15 @@ class Search(Experiment[C]):
             "changed": changes(self.start.constants, best),
             "winner": self.start.but(best).name,
             "finished": self._finished,
-            "confirmation_games": self._confirmation_games,
+            "confirmation_games": self._tally.games,
             "confirmation_options": changes(self.pool.options, self.confirmation_pool.options),
         }
 
     def keep(self, conclusion: C, catalogue: "Catalogue") -> C:
-        kept, notes = [], list(conclusion.notes)
-        for name, is_label in ((self.name, False), (self.label, True)):
-            if name and conclusion.keep and self._winner:
-                try:
-                    catalogue.name(self._winner, name, is_label, conclusion.run)
-                    kept.append(name)
-                except InputError as error:  # the name was free when the run began
-                    command = f"farm add {self.pool.game.name} {conclusion.winner} --name NAME"
-                    notes.append(f"The winner was not named, since {error}: {command}")
-        return replace(conclusion, kept_as=kept, notes=notes)
-
-    def _confirm(self, session: Session, pair: list[Version]) -> None:
-        dealer, span = Dealer(self.confirmation_pool, session.seed), rounds_a_duel(self.against)
-
-        def deal(numbers: np.ndarray) -> Rounds:
-            return deal_duels(
-                dealer, pair, self.against, np.zeros_like(numbers), numbers, Purpose.CONFIRMATION
-            )
-
-        duels = self.confirmation_duels
-        session.launch(duels * span, deal)
-        look = min(max(1, duels // LOOKS), MOST_IN_A_LOOK)
-        for done in range(0, duels, look):
-            played = session.take(min(look, duels - done) * span)
-            self._confirmation_games += played.rounds.matches
-            self._tally.add(played)
+        if not (conclusion.keep and self._winner):
+            return conclusion
+        kept, notes = name_winner(catalogue, self._winner, self.name, self.label, conclusion.run)
+        return replace(conclusion, kept_as=kept, notes=[*conclusion.notes, *notes])
 
     def _verdict(self) -> dict[str, Any]:
         if self._winner is self.start:
@@ -193,7 +209,7 @@ class Search(Experiment[C]):
                 f"the search ended where it began, at {self.start.name}, so there is nothing to confirm"
             )
             return {"elo": 0.0, "low": 0.0, "high": 0.0, "objection": objection}
-        if not self._confirmation_games:
+        if not self._tally.games:
             return {}
         found, objection = self._tally.estimate(), ""
         if self._finished and self._tally.is_copies:

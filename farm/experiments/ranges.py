@@ -13,7 +13,7 @@ import numpy as np
 from farm.errors import InputError, unknown
 from farm.model.games import resolve
 from farm.model.versions import Version, assignments
-from sim.constants import Value
+from sim.constants import Constant, Value
 
 USUAL_COUNT = 9
 MOST_POINTS = 2000
@@ -45,6 +45,22 @@ class Range:
             if value in (self.low, self.high, self.start)
             else min(max(round(value, digits), self.low), self.high)
         )
+
+    def widened(self, upwards: bool, declared: Constant) -> "Range":
+        """Three times as wide, as far as the declared range allows. With none declared, it keeps its sign."""
+        if declared.kind is bool:
+            return self
+        lowest = declared.low if declared.low is not None else 0 if self.low >= 0 else -math.inf
+        highest = declared.high if declared.high is not None else 0 if self.high <= 0 else math.inf
+        if self.log:
+            low, high = self.low * (self.low / self.high) ** 2, self.high * (self.high / self.low) ** 2
+        else:
+            low, high = 3 * self.low - 2 * self.high, 3 * self.high - 2 * self.low
+        low, high = float(f"{low:.6g}"), float(f"{high:.6g}")
+        end = float(np.clip(high, self.high, highest) if upwards else np.clip(low, lowest, self.low))
+        if self.whole:
+            end = float(math.floor(end) if upwards else math.ceil(end))
+        return replace(self, high=end) if upwards else replace(self, low=end)
 
 
 def words(asked: Iterable[Asked], separator: str) -> dict[str, str | None]:

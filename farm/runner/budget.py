@@ -1,4 +1,4 @@
-"""What `sweep` and `tune` check and settle before anything is played: opponents, names and the budget."""
+"""What `sweep`, `tune` and `climb` check and settle before anything is played: opponents, names and the budget."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -21,11 +21,14 @@ LONE_SHARE = 9 / 10  # when there is only one challenger, and so nothing to pick
 FEWEST_CONFIRMING = 16  # seeds
 
 
-class SearchSettings(Settings, total=False):
+class KeepingSettings(Settings, total=False):
     games: int | None  # in all, with the confirmation
-    against: Spec | Sequence[Spec] | None  # opponents, in place of the bot itself
+    against: Spec | Sequence[Spec] | None  # opponents
     keep: str | None  # a name for the winner, if it is confirmed
     label: str | None  # moved to it
+
+
+class SearchSettings(KeepingSettings, total=False):
     confirm_preset: str | None
     confirm_games: int | None
 
@@ -38,7 +41,10 @@ class Division:
 
 
 class Plan:
-    def __init__(self, farm: Workspace, game: str, version: Spec, settings: SearchSettings) -> None:
+    def __init__(
+        self, farm: Workspace, game: str, version: Spec, settings: SearchSettings, standing: bool = False
+    ) -> None:
+        """With `standing`, the opponents are by default the standing field."""
         known = SearchSettings.__annotations__
         for name in settings.keys() - known.keys():
             raise unknown("setting", name, known)
@@ -48,7 +54,7 @@ class Plan:
         self._confirmation_pool = self._pool_to_confirm()
         self._check_names()
         self.has_choice = True
-        specs = [version, *self.setup.opponents(settings.get("against"))]
+        specs = [version, *self.setup.opponents(settings.get("against"), standing)]
         self.start, *self.against = self.setup.catalogue.resolve(specs)
         self.line_up = [self.start, (self.against or [self.start])[0]]
         self.games_a_round = Dealer(self.setup.pool, 0).matches_per_round()

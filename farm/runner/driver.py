@@ -83,11 +83,9 @@ class Driver(SessionListener, Generic[C]):
         except (KeyboardInterrupt, Interrupted):
             self._write_at_the_end()
             conclusion = self._conclusion()
-            if self.experiment.ends_when_stopped:
+            caught_up = self.games >= self.run.games  # if not, the stored findings are of more games
+            if self.experiment.ends_when_stopped and caught_up:
                 conclusion = self.experiment.keep(conclusion, catalogue)
-            caught_up = (
-                self.games >= self.run.games
-            )  # if not, the stored findings are of more games than these
             self._write_at_the_end(state=State.STOPPED, **(self._findings(conclusion) if caught_up else {}))
             kept = max(self.games, self.run.games)
             message = f"Stopped after {kept:,} games, which are kept. To go on: {self.resume_command}"
