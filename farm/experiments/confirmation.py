@@ -12,37 +12,21 @@ import numpy as np
 
 from farm.errors import InputError
 from farm.experiments.base import Experiment, Session
-from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel
+from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel, stream_whole
 from farm.model.games import Pool
 from farm.model.rounds import Dealer, Rounds
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, changes, spell_all
 from farm.output.conclusion import Conclusion
+from farm.output.elo import spell_finding
 from farm.output.result import Block
-from farm.stats.estimates import detectable, elo_of
+from farm.stats.estimates import detectable
 from sim.constants import Value
 
 if TYPE_CHECKING:
     from farm.catalogue.catalogue import Catalogue
 
 EDITION = 2  # of new runs
-LOOKS = 50  # at a confirmation in progress, for the display alone
-MOST_IN_A_LOOK = 5000  # duels
-OFF_THE_SCALE = elo_of(1) - 1  # a perfect score has no Elo, and is stored as the highest there is
-
-
-def spell_elo(elo: float | None) -> str:
-    if elo is None or abs(elo) < OFF_THE_SCALE:
-        return "" if elo is None else f"{elo:+z.1f}"
-    return "over +1000" if elo > 0 else "under -1000"
-
-
-def spell_interval(low: float | None, high: float | None) -> str:
-    if low is None or high is None:
-        return ""
-    if low <= -OFF_THE_SCALE:
-        return "unknown" if high >= OFF_THE_SCALE else f"at most {high:+z.1f}"
-    return f"at least {low:+z.1f}" if high >= OFF_THE_SCALE else f"{low:+z.1f} to {high:+z.1f}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +65,7 @@ class Confirmed(Conclusion):
             return f"DISCARD: {self.objection}."
         if self.elo is None:
             return "Searching; nothing is confirmed yet."
-        gain = f"{spell_elo(self.elo)} Elo (95%: {spell_interval(self.low, self.high)})"
+        gain = spell_finding(self.elo, self.low, self.high)
         if not self.finished:
             return f"Confirming {self.winner}: so far {gain}."
         return f"{'KEEP' if self.keep else 'DISCARD'}: {self.winner} is {gain} over {self.start}."
@@ -122,9 +106,8 @@ def confirm(
         return deal_duels(dealer, pair, against, pairs, first_seed * span + numbers, Purpose.CONFIRMATION)
 
     session.launch(duels * span, deal)
-    look = min(max(1, duels // LOOKS), MOST_IN_A_LOOK)
-    for done in range(0, duels, look):
-        tally.add(session.take(min(look, duels - done) * span))
+    for played in stream_whole(session, duels, span):
+        tally.add(played)
 
 
 def name_winner(
@@ -174,6 +157,14 @@ class Search(Experiment[C]):
         games = round(self.confirmation_duels * span * Dealer(self.pool, 0).matches_per_round())
         gain = f"can tell a gain of about {span * detectable(games):.0f} Elo"
         return f"{self.games:,} games. The last {games:,} confirm the winner, and {gain}."
+
+    def games_elsewhere(self) -> tuple[Pool, float] | None:
+        pool = self.confirmation_pool
+        if pool.hash == self.pool.hash:
+            return None
+        return pool, self.confirmation_duels * rounds_a_duel(self.against) * Dealer(
+            pool, 0
+        ).matches_per_round()
 
     def play(self, session: Session) -> None:
         self.search(session)

@@ -29,7 +29,7 @@ MOST_UNWRITTEN = 20_000  # matches
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.9, 1.4  # seconds between looks at the findings so far
 USUAL_SHARE, LARGEST_SHARE = 0.005, 0.1  # of the driver's time that those looks take
 ESTIMATE_AFTER_SECONDS = 2.0
-REVISED_BY = 1.5  # the factor by which an estimate must be off, to be given again
+REVISED_BY = 2  # the factor by which an estimate must be off, to be given again
 
 
 @dataclass
@@ -64,8 +64,7 @@ class Driver(SessionListener, Generic[C]):
         self._last_cost = 0.0  # of a look
         self._pace = Pace()
         self._games_left: tuple[float, float] | None = None
-        self._expected: float | None = None  # the run's seconds, as last announced
-        self._has_told_cases = False
+        self._announced: float | None = None  # the seconds of the run, or if it has cases, of a game
         self._standings = self._headline = ""
 
     def drive(
@@ -214,19 +213,17 @@ class Driver(SessionListener, Generic[C]):
     def _announce(self, rate: float, left: tuple[float, float] | None, elapsed: float) -> None:
         """Says how long the run will take, and again if that turns out to be well off."""
         if self._cases:
-            if not self._has_told_cases:
-                times = (
-                    f"{duration(max(games / rate, 1))} for {case}" for case, games in self._cases.items()
-                )
-                self.progress.say(f"Expected at this pace, if played to a verdict: {', '.join(times)}.")
-            self._has_told_cases = True
+            seconds = 1 / rate
+            times = (f"{duration(max(games / rate, 1))} for {case}" for case, games in self._cases.items())
+            words = f"at this pace, if played to a verdict: {', '.join(times)}"
         elif left and self._games_left:
-            seconds, before = elapsed + left[1], self._expected
-            if before is None or not 1 / REVISED_BY < seconds / before < REVISED_BY:
-                self.progress.say(
-                    f"{'Now expected' if before else 'Expected'} to take about {duration(seconds)}."
-                )
-                self._expected = seconds
+            seconds = elapsed + left[1]
+            words = f"to take about {duration(seconds)}"
+        else:
+            return
+        if self._announced is None or not 1 / REVISED_BY < seconds / self._announced < REVISED_BY:
+            self.progress.say(f"{'Now expected' if self._announced else 'Expected'} {words}.")
+            self._announced = seconds
 
     @cached_property
     def _cases(self) -> dict[str, float]:

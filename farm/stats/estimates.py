@@ -99,10 +99,14 @@ class Sample:
         return float((self.cells[0] - self.mean) ** 2 @ self.cells[1]) / self.size
 
     @property
+    def played_mean(self) -> float:
+        """Without the stand-ins for empty cells, as is the variance below."""
+        return math.fsum(score * count for score, count in self.counts.items()) / self.rounds
+
+    @property
     def played_variance(self) -> float:
-        """Without the stand-ins for empty cells."""
         scores, counts = np.array(list(self.counts.items())).T
-        return float((scores - scores @ counts / self.rounds) ** 2 @ counts) / self.rounds
+        return float((scores - self.played_mean) ** 2 @ counts) / self.rounds
 
     @property
     def unusual(self) -> int:

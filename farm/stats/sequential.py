@@ -147,7 +147,7 @@ class Bets:
         high = scale.elo(1 - self._first_unbeaten(on_old))
         lead = np.logaddexp.reduce(on_new(0.5)) - np.logaddexp.reduce(on_old(0.5))
         los = (1 + math.tanh(lead / 2)) / 2  # the share of their joint wealth, at even odds
-        return Estimate(min(max(scale.elo(sample.mean), low), high), low, high, los)
+        return Estimate(min(max(scale.elo(sample.played_mean), low), high), low, high, los)
 
     def final_estimate(self, sample: Sample, scale: Scale) -> Estimate:
         """The figures of a test that has just decided. They need allow for no other stop, and so say more."""
