@@ -17,9 +17,10 @@ from farm.experiments.ranges import Asked, Range, range_of, read_parameter_lines
 from farm.experiments.tune import TUNERS, Tune, Tuning
 from farm.model.rounds import Rounds
 from farm.model.seeds import Purpose
-from farm.model.versions import Version
+from farm.model.versions import Version, spell_all
 from farm.runner.budget import KeepingSettings, Plan, SearchSettings
 from farm.runner.workspace import Workspace
+from sim.constants import Value
 
 TOURNAMENTS = 20  # the default budget, unless there are more constants than that
 FEWEST_DUELS, FEWEST_DUELS_A_CONSTANT = 16, 4
@@ -49,7 +50,7 @@ def tune(
         raise unknown("tuning method", method, TUNERS)
     asked = words(constants, ":")
     plan = Plan(farm, game, version, settings)
-    chosen = _ranges(farm, plan, asked, ranges)
+    chosen, held = _ranges(farm, plan, asked, ranges)
     fewest = _fewest_duels(chosen)
     stay = _stay(plan)
     if plan.setup.budget and stay > 1:
@@ -57,7 +58,9 @@ def tune(
     division = plan.divide(max(TOURNAMENTS, len(chosen)), fewest * plan.games_a_duel, _counted(chosen))
     duels = math.ceil(division.searching / plan.games_a_duel)
     stay = max(1, min(stay, duels // (2 * fewest)))  # too few points would tell nothing, however cheaply
-    return plan.run(Tune, division, ranges=chosen, duels=duels, tuner=method, margin=margin, stay=stay)
+    return plan.run(
+        Tune, division, ranges=chosen, held=held, duels=duels, tuner=method, margin=margin, stay=stay
+    )
 
 
 def climb(
@@ -78,7 +81,8 @@ def climb(
         raise unknown("setting", name, KeepingSettings.__annotations__)
     asked = words(constants, ":")
     plan = Plan(farm, game, version, SearchSettings(**settings), standing=True)
-    chosen, setup = _ranges(farm, plan, asked, ranges), plan.setup
+    chosen, held = _ranges(farm, plan, asked, ranges)
+    setup = plan.setup
     fewest = _fewest_duels(chosen)
     least = math.ceil(fewest * plan.games_a_round)
     games = setup.games(
@@ -97,6 +101,7 @@ def climb(
             start=_lastingly_named(plan),
             against=plan.against,
             ranges=chosen,
+            held=held,
             first_search=first,
             least_search=least,
             margin=margin,
@@ -126,17 +131,29 @@ def _first_search(plan: Plan, constants: int, games: int) -> int:
 
 def _ranges(
     farm: Workspace, plan: Plan, asked: dict[str, str | None], ranges: str | os.PathLike | None
-) -> list[Range]:
+) -> tuple[list[Range], dict[str, Value]]:
+    """Those to search, and the values of the constants that a file holds still."""
     listed = [] if ranges is None else read_parameter_lines(plan.start, farm.folder / ranges)
     by_name = {one.name: one for one in listed}
     for name, text in asked.items():
         if text is not None or name not in by_name:
             by_name[name] = tuning_range(plan.start, name, text)
     plan.check_free(by_name)
-    chosen = list(by_name.values()) or _tunable(plan)
+    held = {
+        name: plan.start.declared[name].kind(one.start)
+        for name, one in by_name.items()
+        if one.low == one.high
+    }
+    if held and len(held) == len(by_name):
+        raise InputError(
+            f"every line of {ranges} has a step of 0 or an empty range, so nothing is left to tune"
+        )
+    if held:
+        farm.progress.say(f"Not tuned, for a step of 0 or an empty range: {spell_all(held, ', ')}.")
+    chosen = [one for name, one in by_name.items() if name not in held] or _tunable(plan)
     if len(chosen) > MOST_CONSTANTS:
         raise InputError(f"{_counted(chosen)} are too many to tune at once; name up to {MOST_CONSTANTS}")
-    return chosen
+    return chosen, held
 
 
 def _counted(chosen: list[Range]) -> str:

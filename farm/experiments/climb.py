@@ -6,7 +6,7 @@ anywhere, and its seed gives the same steps as far as it gets.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from farm.experiments.base import UNLIMITED, Experiment, OutOfTime, Session
@@ -20,6 +20,7 @@ from farm.model.rounds import Dealer
 from farm.model.seeds import Purpose
 from farm.model.versions import Version, changes, name_by_hash
 from farm.stats.sequential import Test
+from sim.constants import Value
 
 if TYPE_CHECKING:
     from farm.catalogue.catalogue import Catalogue
@@ -46,6 +47,7 @@ class Climb(Experiment[Climbed]):
     start: Version
     against: list[Version]  # the standing field
     ranges: list[Range]
+    held: dict[str, Value] = field(default_factory=dict)  # constants that all its points set alike
     first_search: int  # games
     least_search: int
     margin: bool = True
@@ -54,7 +56,7 @@ class Climb(Experiment[Climbed]):
     label: str | None = None  # moved to it
 
     def __post_init__(self) -> None:
-        self._search = ClimbSearch(self.ranges, self.margin, self.stay)
+        self._search = ClimbSearch(self.ranges, self.held, self.margin, self.stay)
         self._line = [self.start]  # and each kept version
         self._steps: list[Step] = []
         self._objecting: set[Outcome] = set()  # the opponents that have refused clearly, or twice

@@ -16,11 +16,13 @@ from farm.experiments.tuner_matches import NEAR_A_BOUND, TunerMatches, space_of,
 from farm.model.versions import Version
 from farm.stats.compromise import compromise
 from farm.stats.duel import Duel
+from sim.constants import Value
 
 
 class ClimbSearch:
-    def __init__(self, ranges: Sequence[Range], margin: bool, stay: int) -> None:
+    def __init__(self, ranges: Sequence[Range], held: dict[str, Value], margin: bool, stay: int) -> None:
         self.ranges = list(ranges)
+        self.held = held
         self.margin = margin
         self.stay = stay
         self._tunings: dict[tuple[str, ...], TunerMatches] = {}  # by the hashes of the opponents
@@ -42,7 +44,9 @@ class ClimbSearch:
                 self._tunings[key].tuner.extend(duels)
             else:
                 tuner = Duel(space_of(self.ranges), duels, (session.seed + first_seed) % 2**64, self.stay)
-                self._tunings[key] = TunerMatches(tuner, parent, self.ranges, against, self.margin)
+                self._tunings[key] = TunerMatches(
+                    tuner, parent.but(self.held, trial=True), self.ranges, against, self.margin
+                )
             first_seed = self._tunings[key].play(session, first_seed)
         return first_seed
 
@@ -51,7 +55,7 @@ class ClimbSearch:
         space, held = tuners[0].space, self._positions(parent)
         best = tuners[0].best() if len(tuners) == 1 else compromise([one.responses for one in tuners], held)
         values = np.where(best == held, self._values(parent), space.nearest(best))
-        return parent.but(typed(parent, self.ranges, values), trial=True)
+        return parent.but(self.held | typed(parent, self.ranges, values), trial=True)
 
     def expected_gain(self, candidate: Version, parent: Version) -> float:
         """In self-play."""

@@ -13,6 +13,7 @@ import numpy as np
 from farm.errors import InputError, unknown
 from farm.model.games import resolve
 from farm.model.versions import Version, assignments
+from farm.system.decimals import Marks
 from sim.constants import Constant, Value
 
 USUAL_COUNT = 9
@@ -146,7 +147,7 @@ def sweep_values(version: Version, name: str, text: str | None) -> list[Value]:
 
 
 def read_parameter_lines(version: Version, path: Path) -> list[Range]:
-    """The ranges in a file of SPSA parameters. Its step sizes are not used."""
+    """The ranges in a file of SPSA parameters. One with a step of 0, or with no width, is just its start."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path} is over {MOST_BYTES >> 20} MB, too large for a list of parameters")
@@ -156,20 +157,29 @@ def read_parameter_lines(version: Version, path: Path) -> list[Range]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     ranges: dict[str, Range] = {}
+    marks = Marks()
+    rows: dict[int, list[str]] = {}
     for number, line in enumerate(lines, 1):
         try:
             fields = _fields(line)
             is_heading = (
-                not ranges
+                not rows
                 and not any(field in version.declared for field in fields[:1])
                 and len([*filter(_is_number, fields)]) < 2
             )
-            if not fields or fields[0].startswith("#") or is_heading:
-                continue
+        except csv.Error as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+        if fields and not (fields[0].startswith("#") or is_heading):
+            rows[number] = fields
+            marks.hear(fields[1:], [number] * len(fields[1:]))
+    if doubt := marks.doubt():
+        raise InputError(f"{path}, line {doubt[0]}: {doubt[1]}")
+    for number, fields in rows.items():
+        try:
             found = _parameter(version, fields)
             if ranges.setdefault(found.name, found) is not found:
                 raise InputError(f"{found.name} is listed twice")
-        except (InputError, csv.Error) as error:
+        except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
     if not ranges:
         raise InputError(f"{path} has no parameter lines; each is {LINE_FORMS}")
@@ -191,22 +201,24 @@ def _parameter(version: Version, fields: list[str]) -> Range:
         raise InputError(f"the second of seven fields is {fields[1]!r}, not int or float; write {LINE_FORMS}")
     if len(fields) != FISHTEST_FIELDS and not typed:
         raise InputError(f"this has {len(fields)} fields; write {LINE_FORMS}")
-    commas = any("," in field for field in fields[-5:])
-    start, low, high = (_number(field, commas) for field in fields[-5:-2])
-    found = range_of(version, fields[0], (low, high), start)
-    if typed and fields[1].lower() == "int":
-        if not all(number.is_integer() for number in (found.start, found.low, found.high)):
-            raise InputError(f"{found.name} is marked int, so its start, min and max must be whole numbers")
-        return replace(found, whole=True)
-    return found
+    if (name := fields[0]) not in version.declared:
+        raise unknown("constant", name, version.declared)
+    start, low, high, step = map(_number, fields[-5:-1])
+    whole = version.declared[name].kind is not float or (typed and fields[1].lower() == "int")
+    if whole and low <= high:  # a tuning that has been resumed starts between two values
+        fits = math.ceil(low) <= math.floor(high) and low <= start <= high
+        low, high = (math.ceil(low), math.floor(high)) if fits else (round(low), round(high))
+        start = min(max(round(start), low), high) if fits else round(start)
+    if step == 0 or low == high:
+        held = float(_value(version, name, repr(start)))
+        return Range(name, held, held, held, version.declared[name].log, whole)
+    return replace(range_of(version, name, (repr(low), repr(high)), repr(start)), whole=whole)
 
 
-def _number(field: str, commas: bool) -> str:
-    if commas and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", field):
-        raise InputError(f"{field} could mark thousands or decimals; write numbers as 1234.5")
-    if not _is_number(field):
+def _number(field: str) -> float:
+    if not _is_number(field) or not math.isfinite(number := float(field.replace(",", "."))):
         raise InputError(f"{field!r} is not a number; write {LINE_FORMS}")
-    return field.replace(",", ".")
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _is_number(field: str) -> bool:

@@ -96,6 +96,7 @@ class Tune(Search[Tuning]):
     conclusion = Tuning
 
     ranges: list[Range]
+    held: dict[str, Value] = field(default_factory=dict)  # constants that all its points set alike
     duels: int  # for the search
     tuner: str = "duel"
     margin: bool = True
@@ -115,12 +116,14 @@ class Tune(Search[Tuning]):
         self._matches.play(session)
 
     def best(self) -> dict[str, Value]:
-        return self._typed(self._space.nearest(self._matches.tuner.best()))
+        return self.held | self._typed(self._space.nearest(self._matches.tuner.best()))
 
     def conclude(self) -> Tuning:
         confirmed = self.confirmed()
         responses, history = self._matches.tuner.responses, self._matches.history
-        positions = self._space.positions(np.array(list(confirmed["best"].values()), float))
+        positions = self._space.positions(
+            np.array([confirmed["best"][one.name] for one in self.ranges], float)
+        )
         gains = np.maximum(0, responses.at(positions) - responses.at(responses.origin))
         shares, mattered = gains / max(gains.sum(), 1e-9), responses.odds() >= CONVINCING_ODDS
         moments = np.unique(np.linspace(0, len(history) - 1, LONGEST_HISTORY).round().astype(int))
@@ -169,7 +172,9 @@ class Tune(Search[Tuning]):
         is_current = self.edition > 1
         kind = (TUNERS if is_current else FIRST_TUNERS)[self.tuner]
         tuner = kind(self._space, self.duels, seed % 2**64, self.stay)
-        return TunerMatches(tuner, self.start, self.ranges, self.against, self.margin, is_current)
+        return TunerMatches(
+            tuner, self.start.but(self.held, trial=True), self.ranges, self.against, self.margin, is_current
+        )
 
     def _typed(self, values: np.ndarray) -> dict[str, Value]:
         return typed(self.start, self.ranges, values)

@@ -1,5 +1,7 @@
 """Grids, ranges and parameter lines as users write them."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -85,12 +87,11 @@ def test_parameter_lines_as_people_save_them(tmp_path, text):
         ("greed,1.5,0,1,0.1,0.002", "the start 1.5 is outside the range 0:1"),
         ("greed,1,0,3,0.1,0.002", "3 is outside the range 0:2"),
         ("greed,real,1,0,2,0.1,0.002", "'real', not int or float"),
-        ("greed,1,1,1,0.1,0.002", "is empty"),
+        ("greed,1,2,0,0.1,0.002", "is empty"),
+        ("greed,3,3,3,0.1,0.002", "3 is outside the range 0:2"),
         ("greed,1,,2,0.1,0.002", "'' is not a number"),
         ("greed,nan,0,2,0.1,0.002", "'nan' is not a number"),
-        ("greed,int,0.5,0,2,0.1,0.002", "must be whole numbers"),
-        ("aggression,40.5,0,200,8,0.002", "not a whole number"),
-        ("Shelter[0][1];5;0;1,000;1;0,002", "could mark thousands or decimals"),
+        ("Shelter[0][1];5;0;1,000;1;0.002", "could mark thousands or decimals"),
         ("Shelter[0][1];0,5;0;1.000;1;0,002", "could mark thousands or decimals"),
         ("\n\n", "has no parameter lines"),
     ],
@@ -99,3 +100,32 @@ def test_a_bad_parameter_line_is_named(tmp_path, text, message):
     (tmp_path / "lines").write_text(text)
     with pytest.raises(InputError, match=message):
         read_parameter_lines(BOT, tmp_path / "lines")
+
+
+@pytest.mark.parametrize(
+    ("line", "start", "low", "high"),
+    [
+        ("aggression,40.6,0,200,8,0.002", 41, 0, 200),
+        ("aggression,0.4,0.3,9.5,8,0.002", 1, 1, 9),
+        ("greed,int,1.3,0,2,0.1,0.002", 1, 0, 2),
+        ("aggression,40,0,200,0,0.002", 40, 40, 40),
+        ("aggression,0,0,0,0.0,0.002", 0, 0, 0),
+        ("greed,0.7,0,0,0.1,0.002", 0.7, 0.7, 0.7),
+    ],
+)
+def test_a_fractional_start_is_taken_and_no_step_or_no_width_holds(tmp_path, line, start, low, high):
+    (tmp_path / "lines").write_text(line)
+    [found] = read_parameter_lines(BOT, tmp_path / "lines")
+    assert (found.start, found.low, found.high) == (start, low, high)
+
+
+def test_every_point_of_a_tuning_has_the_held_values(toy, farm, sql):
+    (toy / "lines").write_text("pace,0.3,0,1,0.1,0.002\nunused,7,0,100,0,0.002\nnoise,1.5,1.5,1.5,1,0.002\n")
+    found = farm.tune("race", "even", ranges="lines", games=400, seed=1, workers=0)
+    assert ([one.name for one in found.constants], found.best["unused"], found.best["noise"]) == (
+        ["pace"],
+        7,
+        1.5,
+    )
+    points = [json.loads(constants) for (constants,) in sql("select constants from versions where trial")]
+    assert {(one["unused"], one["noise"]) for one in points} == {(7, 1.5)}
