@@ -50,6 +50,8 @@ code = Table(
     Column("entry", Text, nullable=False),
     Column("recipe", JSON(none_as_null=True)),
     Column("declared", JSON, nullable=False),
+    Column("notes", JSON(none_as_null=True)),
+    Column("draft", Text, index=True),
 )
 
 files = Table(
@@ -71,6 +73,7 @@ pools = Table(
     Column("options", JSON, nullable=False),
     Column("definition", JSON, nullable=False),
     Column("code_id", Id, ForeignKey("code.id")),
+    Column("joined_id", Id),
 )
 
 runs = Table(

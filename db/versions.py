@@ -20,11 +20,17 @@ def add_code(
     connection: Connection, contents: Mapping[str, bytes], executable: Collection[str], **columns: Any
 ) -> int:
     added = insert_row(connection, code, **columns)
+    add_files(connection, added, contents, executable)
+    return added
+
+
+def add_files(
+    connection: Connection, id_: int, contents: Mapping[str, bytes], executable: Collection[str]
+) -> None:
     for path, content in contents.items():
         connection.execute(
-            insert(files).values(code_id=added, path=path, executable=path in executable, content=content)
+            insert(files).values(code_id=id_, path=path, executable=path in executable, content=content)
         )
-    return added
 
 
 def get_code(connection: Connection, id_: int) -> tuple[Row, Sequence[Row]]:

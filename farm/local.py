@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from db.database import MEMORY
 from farm.catalogue.catalogue import Spec
+from farm.code import python_paths
+from farm.code.lookout import LOOKOUT
 from farm.errors import InputError
 from farm.games.plain import PlainGame
 from farm.games.simulated import SimulatedGame
@@ -17,7 +19,7 @@ from farm.model.versions import Version
 from farm.runner.workspace import Workspace
 from farm.system.machine import memory_allowance
 from sim.constants import Value
-from sim.results import Results
+from sim.results import BEACON, Results
 
 if TYPE_CHECKING:
     from sim.table import Table
@@ -38,8 +40,9 @@ class Local:
         self.pool = self.catalogue.game.pool(preset, options)
         if not isinstance(self.pool.game, SimulatedGame | PlainGame):
             raise InputError(f"{game} has no simulator, so it cannot be played here; use Farm")
+        self._beacon = np.zeros(1, BEACON)
         self.arena: Any = self.pool.game.open_arena(
-            Terms("", str(farm.folder), memory_allowance(), show_output=True)
+            Terms("", str(farm.folder), memory_allowance(), show_output=True), self._beacon
         )
         self._versions: dict[Spec, Version] = {}
 
@@ -60,7 +63,9 @@ class Local:
         ]
         seeds = np.atleast_1d(np.asarray(seeds, np.int64))
         results = Results.empty(len(seeds), len(seats))
-        self.arena.prepare(entrants)
         seating = np.broadcast_to(np.arange(len(seats)), results.seats.shape)
-        self.arena.play(self.pool.options, entrants, seeds, seating, results)
+        with LOOKOUT.gathering(lambda: self._beacon.item(0)[0]):
+            self.arena.prepare(entrants)
+            with python_paths.seeing():
+                self.arena.play(self.pool.options, entrants, seeds, seating, results)
         return results

@@ -1,11 +1,13 @@
 """Looking at games, and adding, naming, showing and writing out versions."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from farm.api.submit import submission
 from farm.catalogue.catalogue import Catalogue, Spec
+from farm.catalogue.freezer import holdings
 from farm.catalogue.lineage import difference, version_row
 from farm.catalogue.listings import Difference, Done, GameList, GameRow, VersionDetails, VersionList
 from farm.code.cache import Unit, build
@@ -13,10 +15,9 @@ from farm.errors import InputError, argument
 from farm.games.kinds import load_game
 from farm.games.plain import PlainGame
 from farm.model.frozen import Code
-from farm.model.games import defaults
+from farm.model.games import Source, defaults
 from farm.model.versions import Version, split_overrides
 from farm.programs import freezing
-from farm.programs.builds import listing
 from farm.runner.workspace import Workspace
 from farm.submit.submission import Submission
 from sim.constants import Constant
@@ -35,7 +36,7 @@ def games(farm: Workspace) -> GameList:
     config, rows = farm.config, []
     build([Unit(declared.module) for declared in config.games.values() if declared.module], compiled=False)
     for name, declared in config.games.items():
-        game = load_game(name, config)
+        game = farm._game(name, config)
         presets = {preset: dict(values) for preset, values in game.presets.items()}
         rows.append(
             GameRow(
@@ -67,7 +68,8 @@ def add(
     """Freezes a version. A name never moves; a label, such as `best`, is moved to it.
 
     Unless it is given a `note`, a retired version comes back.
-    `cmd` runs a bot in any language, after `build`, in a copy of `files` and of the files that the two name.
+    `cmd` runs a bot in any language, after `build`, in a copy of the files that the two read.
+    `files` are frozen whether or not they are read.
     """
     catalogue = farm.catalogue(game)
     path = None if version is None or isinstance(version, Version) else farm.folder / version
@@ -78,15 +80,20 @@ def add(
                 f"give a bot as VERSION, its file, or as {argument('cmd')}, the command that runs it"
             )
         if path and cmd is None:
-            code = freezing.freeze_source(path, game, catalogue.config, files, constants)
+            code = None if constants else catalogue.game.freeze_bot(path, catalogue.config)
+            if code and code.in_process:
+                code = freezing.with_files(code, path, farm.folder, files)
+            else:
+                code = freezing.freeze_source(path, game, catalogue.config, files, constants)
         else:
             code = freezing.freeze_command(
                 cmd or "", farm.folder, [path, *files] if path else files, build, constants
             )
+        code = catalogue.complete(code, catalogue.config)
         stem = Path(code.entry).stem or "bot"
-        version = Version(
-            code, code.declared, defaults(code.declared), "", stem if code.entry else name or stem
-        )
+        [described] = catalogue.game.describe_bots([Source(code, "")], catalogue.config, catalogue.say, False)
+        declared, origin = described.constants, stem if code.entry else name or stem
+        version = Version(code, declared, defaults(declared), described.revision or "", origin)
     [found] = catalogue.resolve([version], keep=False)
     if found.place and str(version).startswith(found.label) and "@" in found.label:
         stem = stem or Path(found.origin).name
@@ -95,14 +102,13 @@ def add(
     said: dict[str, str | bool] = {"retired": False} if note is None else {"note": note}
     found = catalogue.add(found, name or None, label or None, **said)
     message = f"{found.name} is version {found.hash[:8]}" + (f", and {label} now means it." if label else ".")
-    if cmd is not None:
-        message += f" Frozen with it: {listing(list(found.code.files))}."
+    message += f" Frozen with it: {holdings(found.code)}."
     return Done(message=message, version=found.name, hash=found.hash)
 
 
 def _free_name(catalogue: Catalogue, version: Version, stem: str) -> str | None:
     """A file's own name, then with -2, -3 and so on as it is edited; None if it has a name already."""
-    stem = "".join(letter if letter.isalnum() else "_" for letter in stem)[:50]
+    stem = re.sub(r"[^\w.+-]|^[.+-]|\.(?=py$)", "_", stem[:50])
     with catalogue.registry() as registry:
         if any(registry.row(one.version_id).hash == version.hash for one in registry.names.values()):
             return None
@@ -162,7 +168,7 @@ def export(
         raise InputError(f"{argument('games')} is for the check that {argument('submit')} makes")
     catalogue = farm.catalogue_to_read(game)
     [found] = catalogue.resolve([version], playable=False)
-    code = found.code.with_constants(defaults(found.declared), found.constants)
+    code = found.code.with_constants(defaults(found.declared), found.constants).side_by_side()
     write_new(code, farm.folder / folder)
     paths = [os.path.join(folder, path) for path in code.files]
     return Done(message=f"Wrote {', '.join(paths)}.", version=found.name, hash=found.hash, files=paths)

@@ -13,6 +13,8 @@ from typing import NoReturn, TypeAlias, cast
 
 import numpy as np
 
+from farm.code import python_paths
+from farm.code.lookout import LOOKOUT
 from farm.errors import FarmError
 from farm.model.batch import Arena, Batch, Reply, Terms
 from farm.model.frozen import Code
@@ -32,27 +34,42 @@ class BatchRunner:
         self.beacon = np.zeros(1, BEACON) if beacon is None else beacon
         self.received: dict[str, Game | Code] = {}
         self.arenas: dict[str, Arena] = {}
+        self._late: dict[str, frozenset[str]] = {}
 
     def play(self, batch: Batch, results: Results | None = None) -> Reply:
         self.beacon[0] = PREPARING, REFEREE
         self.received.update(batch.parcel)
+        for key, item in batch.parcel.items():
+            code = item.code if isinstance(item, Game) else item
+            if code and self._late.setdefault(key, code.late) != code.late:  # it has gained files
+                self._late[key] = code.late
+                self.arenas.clear()
+        with LOOKOUT.gathering(lambda: self.beacon.item(0)[0]) as seen:
+            results, seconds = self._play(batch, results or Results.empty(*batch.seating.shape))
+        return Reply(results, seconds, seen)
+
+    def _play(self, batch: Batch, results: Results) -> tuple[Results, float]:
         if batch.game not in self.arenas:
             game = cast(Game, self.received[batch.game])
             self.arenas[batch.game] = (self._open_arena or game.open_arena)(batch.terms, self.beacon)
         arena = self.arenas[batch.game]
         entrants = [(cast(Code, self.received[key]), constants) for key, constants in batch.entrants]
         arena.prepare(entrants, batch.names)
-        results = results or Results.empty(*batch.seating.shape)
         started = time.perf_counter()
-        arena.play(batch.options, entrants, batch.seeds, batch.seating, results)
+        with python_paths.seeing():
+            arena.play(batch.options, entrants, batch.seeds, batch.seating, results)
         self.beacon[0] = PREPARING, REFEREE
-        return Reply(results, time.perf_counter() - started)
+        return results, time.perf_counter() - started
 
 
-def serve(runner: BatchRunner, connection: Connection, lifeline: int, show_output: bool) -> NoReturn:
+def serve(runner: BatchRunner, connection: Connection, lifeline: int, terms: Terms) -> NoReturn:
     """The life of a newly forked child."""
     try:
-        _cut_loose({connection.fileno(), lifeline}, show_output)
+        _cut_loose({connection.fileno(), lifeline}, terms.show_output)
+        LOOKOUT.lends = not terms.is_remote
+        if terms.environment is not None:  # a warm worker has that of `farm up`
+            os.environ.clear()
+            os.environ.update(terms.environment)
         die_with(lifeline)
         me = os.getpid()
         while True:

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from farm.programs.builds import exports
 from farm.system.processes import ending
 
 ENTRANT = "FARM_ENTRANT"  # in a bot's environment: tells whose process it is
@@ -68,7 +69,7 @@ class BotWatch:
             self._switch.touch()
 
     def script(
-        self, entrant: int, arguments: Sequence[str], variables: Mapping[str, str], copy: str | None
+        self, entrant: int, arguments: Sequence[str], variables: Mapping[str, str | None], copy: str | None
     ) -> str:
         """Lines of shell that run the bot. `copy` is a file that gets all of its input."""
         own = f"{self._folder}/{entrant}.$$"
@@ -78,8 +79,7 @@ class BotWatch:
             lines.append(COPY_INPUT.format(pipe=f"{own}.copy", file=shlex.quote(copy)))
         tapping = COPY_INPUT.format(pipe=f"{own}.pipe", file=f"{own}.input")
         lines.append(TAP.format(switch=self._switch, file=f"{own}.input", copy=tapping))
-        for name, text in {**variables, ENTRANT: str(entrant)}.items():
-            lines.append(f"export {shlex.quote(f'{name}={text}')}")
+        lines += exports({**variables, ENTRANT: str(entrant)})
         if self.sees_deaths:
             lines.append(f'{shlex.join([*DIES_WITH_LAUNCHER, *arguments])} "$@"')
             lines.append(REPORT_DEATH.format(file=f"{own}.death"))

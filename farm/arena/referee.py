@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,17 @@ from farm.arena.launchers import Launchers
 from farm.arena.referee_output import MOST_LOG_BYTES, RefereeOutput, RefereeResult, Unreadable, pack
 from farm.arena.referee_process import RefereeWait, Running
 from farm.arena.relay import RefereeRemarks, Relay
+from farm.arena.spot_checks import SpotChecks
 from farm.arena.wire import RunLimits, input_file
-from farm.errors import FarmError, Setback
+from farm.code.lookout import LOOKOUT, OWNER
+from farm.code.originals import drafted, variables_of
+from farm.code.working_copy import WorkingCopy
+from farm.errors import Setback
 from farm.model.batch import Entrant, Terms
 from farm.model.frozen import digest
 from farm.model.games import Game
 from farm.programs import builds
-from farm.programs.protocols import LOG, RELAYED, SEED, Referee, for_seats
+from farm.programs.protocols import LOG, RELAYED, SEED, Referee, RefereeFiles, for_seats
 from farm.system.child import WATCH_SECONDS, Child, Remarks, with_tail
 from farm.system.facts import as_json
 from farm.system.process_tree import ProcessTree, Reaper
@@ -50,22 +55,28 @@ class RefereeArena:
     def __init__(self, game: Game, referee: Referee, terms: Terms, beacon: np.ndarray | None = None) -> None:
         self.game, self.terms, self.referee = game, terms, referee
         self.beacon = np.zeros(1, BEACON) if beacon is None else beacon
-        self.home = game.code.unpack() if game.code else Path(terms.folder)
+        # Release 0.1.0 stored a referee's files only if they were listed.
+        code = game.code or drafted(RefereeFiles("", {}, run=referee.command), [terms.folder], terms.folder)
+        self.copy = LOOKOUT.add(WorkingCopy(code, f"the referee of {game.name}", lends=LOOKOUT.lends))
+        self.copy.check_outside(may_redirect=bool(LOOKOUT.watcher))
+        if LOOKOUT.watcher is None and LOOKOUT.lends:
+            self.copy.link_to_home(but=referee.dir_bots)
+        self._spot_checks = SpotChecks(self.copy)
         self.commands = {seats: for_seats(referee.command_in_use, seats) for seats in game.seats}
-        if not self.home.is_dir():
-            raise FarmError(
-                f"a worker has no folder {self.home} to run the referee in; "
-                f"list what it needs under `files` in [games.{game.name}], and they will travel with the run"
-            )
         self.launchers = Launchers(sees_deaths=not referee.flags_faults)
         self.tree = ProcessTree(WATCH_SECONDS)
         self.on_look: Callable[[], None] = lambda: None  # called as `tree` is refreshed in a long match
-        self._keeper = JvmKeeper(referee.protocol == "brutaltester", self.launchers.folder)
+        self._keeper = JvmKeeper(
+            referee.protocol == "brutaltester" and not terms.is_rehearsal, self.launchers.folder
+        )
         self._names: Sequence[str] = ()
         self._written_for: object = None
         self._entrants: Sequence[Entrant] = ()
         self._players: list[tuple[str, str]] = []  # by entrant: its launcher and its name
-        self._folder = self.home
+        self._folder = Path(self.copy.root)
+        for name, value in (variables_of(code) | {OWNER: self.copy.top}).items():
+            self.tree.environment.pop(name, None)
+            self.tree.environment |= {} if value is None else {name: value}
         self._taps = True  # whether launchers copy the bots' inputs, for digests
         self._tapped: dict[int, int] = {}  # the seed of each digest; one without a digest counts as new
         self._has_copies = False
@@ -88,7 +99,10 @@ class RefereeArena:
             for row, (seed, seats) in enumerate(zip(seeds.tolist(), seating.tolist(), strict=True)):
                 self.beacon[0] = row, REFEREE
                 seated = [index for index in seats if index >= 0]
-                self._record(self._run_warm(limits, seed, seated), seed, seated, results, row)
+                bots = [self.launchers.copies[index] for index in seated]
+                is_kept = not self.terms.is_rehearsal
+                match = self._spot_checks.play(partial(self._run_warm, limits, seed, seated), bots, is_kept)
+                self._record(match, seed, seated, results, row)
 
     @contextlib.contextmanager
     def hosting(self, entrants: Sequence[Entrant]) -> Iterator[RunLimits]:
@@ -133,7 +147,15 @@ class RefereeArena:
         arguments = self._arguments(seed, seated)
         listens = self.referee.protocol == RELAYED
         try:
-            return Child(arguments, self._folder, self.tree, limits.reaper, stderr, listens=listens)
+            return Child(
+                arguments,
+                self._folder,
+                self.tree,
+                limits.reaper,
+                stderr,
+                listens=listens,
+                start=LOOKOUT.start,
+            )
         except OSError as error:
             raise Unreadable(f"could not start: {arguments[0]}: {error.strerror}") from None
 
@@ -202,9 +224,10 @@ class RefereeArena:
     def _write_launchers(self, entrants: Sequence[Entrant]) -> None:
         self._entrants = entrants
         keys = [digest(code.hash, constants)[:8] for code, constants in entrants]
-        if self._written_for == (keys, self._names) and self.launchers.bots.exists():
+        codes = [code for code, _ in entrants]  # which may have gained files
+        if self._written_for == (keys, codes, self._names) and self.launchers.bots.exists():
             return
-        self._written_for, self._players = (keys, self._names), []
+        self._written_for, self._players = (keys, codes, self._names), []
         self.launchers.clear()
         self.launchers.watch.reset(self._taps)
         suffixes = set(SUFFIX.findall(self.referee.command))
@@ -216,9 +239,9 @@ class RefereeArena:
                 name = f"{name}-{keys[index]}-{index}"
             self._players.append((str(launcher), name))
             if "%" in self.referee.command:
-                self.launchers.publish(name, launcher, code, constants, suffixes)
+                self.launchers.publish(name, index, code, constants, suffixes)
         if dir_bots := self.referee.dir_bots:
-            self._folder = self.launchers.mirror(self.home, dir_bots)
+            self.launchers.show_in(self.copy, dir_bots)
         # A script that takes its arguments for commands finds them too.
         self.tree.environment["PATH"] = os.pathsep.join([*os.get_exec_path(), str(self.launchers.bots)])
 
@@ -237,8 +260,7 @@ class RefereeArena:
 
     def _cause(self, what: str, output: RefereeOutput) -> str:
         cause = with_tail(what, "its stdout", output.stdout[-600:].decode(errors="replace"))
-        frozen = "\nIt ran in a copy that holds only its `files` from farm.toml." if self.game.code else ""
-        return output.stderr.after(cause) + frozen
+        return output.stderr.after(cause)
 
     def _write(self, result: RefereeResult, stderr: Remarks, results: Results, row: int) -> None:
         seats = len(result.ranks)

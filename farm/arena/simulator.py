@@ -59,7 +59,7 @@ class SimulatorArena:
         [built] = build([unit])
         if not built.jitted:
             return PlainBot(Loader(code).fresh)
-        return Compiled(_load(unit, built), built.declared["MEMORY"], layout(built.declared["CONSTANTS"]))
+        return Compiled(_load(unit, built), built.declared.memory, layout(built.declared.constants or {}))
 
 
 def _load(unit: Unit, built: Built) -> native.Native:

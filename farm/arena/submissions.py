@@ -1,21 +1,19 @@
 """Kaggle submissions in their seats, called as Kaggle calls them."""
 
-import os
+import inspect
 import signal
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from time import perf_counter
 from types import ModuleType
 from typing import Any
 
 from farm.arena.plain_bots import Parties, Seated
-from farm.code.loader import Loader
+from farm.code.loader import Loader, at_home
 from farm.code.reuse import libraries_of
 from farm.errors import InputError
-from farm.model.frozen import Code, digest
+from farm.model.frozen import digest
 from farm.programs.submission import KaggleSubmission
 from sim.constants import Value
 from sim.results import Fault, Status
@@ -25,20 +23,10 @@ MOST_LOADED = 64  # sets of constants of one submission
 GRACE_SECONDS = 1.0  # past its time limit, before an agent's process is ended
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Variant(Code):
-    """A submission's sources with other constants. All its variants share one folder of data."""
-
-    folder: Path
-
-    def unpack(self) -> Path:
-        return self.folder
-
-
-def loader_of(code: KaggleSubmission, constants: Mapping[str, Value], folder: Path) -> Loader:
-    here = os.fsencode(folder)
-    sources = {name: text.replace(ON_KAGGLE, here) for name, text in code.sources_with(constants).items()}
-    return Loader(_Variant(code.entry, sources, folder=folder))
+def loader_of(code: KaggleSubmission, constants: Mapping[str, Value]) -> Loader:
+    return Loader(
+        code, {name: text.replace(ON_KAGGLE, b".") for name, text in code.sources_with(constants).items()}
+    )
 
 
 def agent_of(module: ModuleType) -> Callable:
@@ -50,7 +38,7 @@ def agent_of(module: ModuleType) -> Callable:
 
 class SubmissionBot:
     def __init__(self, code: KaggleSubmission) -> None:
-        self._code, self._folder = code, code.unpack()
+        self._code = code
         self._libraries = libraries_of(code)
         self._variants: dict[str, Parties] = {}
         with suppress(Exception):  # heavy imports are paid here, where no clock runs; a match shows any error
@@ -58,9 +46,11 @@ class SubmissionBot:
 
     def sit(self, seat: int, seed: int, constants: Mapping[str, Value]) -> Seated:
         party = self._variant(constants)[seat]
-        agent = agent_of(party.begin(seed))
-        arguments = agent.__code__.co_argcount if hasattr(agent, "__code__") else 2
-        path = str(self._folder / self._code.entry)
+        module = party.begin(seed)
+        agent = agent_of(module)
+        written = inspect.unwrap(agent)
+        arguments = written.__code__.co_argcount if hasattr(written, "__code__") else 2
+        path, agent = module.__file__, at_home(agent, module, self._code)
         is_supervised = signal.getsignal(signal.SIGINT) == signal.SIG_DFL
 
         def act(turn: Any, *_: None) -> Any:
@@ -87,7 +77,7 @@ class SubmissionBot:
         key = digest(constants)
         parties = self._variants.pop(key, None)
         if parties is None:
-            parties = Parties(loader_of(self._code, constants, self._folder), self._libraries)
+            parties = Parties(loader_of(self._code, constants), self._libraries)
         self._variants[key] = parties
         if len(self._variants) > MOST_LOADED:
             _forget(self._variants.pop(next(iter(self._variants))).loader)

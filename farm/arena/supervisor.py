@@ -18,6 +18,7 @@ from farm.arena.batch_runner import PREPARING, BatchRunner, OpenArena, serve
 from farm.errors import FarmError
 from farm.model.batch import Batch, Lost, Reply, Terms, too_large, too_slow
 from farm.model.games import Game
+from farm.model.reads import Reads
 from farm.system.processes import ending, kill_tree
 from sim.results import BEACON, REFEREE, Results, Status
 
@@ -63,6 +64,7 @@ class Supervisor:
             raise Lost
         started, whole = time.perf_counter(), Results.empty(*batch.seating.shape)
         parts: list[Results] = []
+        seen: list[tuple[str, Reads]] = []
         spans, deaths = [(0, len(batch))], Counter[int]()
         while spans:
             start, stop = spans.pop()
@@ -71,6 +73,7 @@ class Supervisor:
                 if not (parts or spans or deaths):
                     return outcome
                 parts.append(outcome.results)
+                seen += outcome.seen
                 continue
             match = PREPARING if outcome.match == PREPARING else start + outcome.match
             deaths[match] += 1
@@ -81,7 +84,7 @@ class Supervisor:
             else:
                 whole.blame(match, outcome.seat, outcome.status, outcome.cause)
                 spans += [(a, b) for a, b in ((match + 1, stop), (match, match + 1), (start, match)) if a < b]
-        return Reply(Results.join(parts), time.perf_counter() - started)
+        return Reply(Results.join(parts), time.perf_counter() - started, seen)
 
     def close(self) -> int:
         """Ends the child, and returns its exit code."""
@@ -154,7 +157,7 @@ class Supervisor:
         ours, theirs = multiprocessing.Pipe()
         watched, lifeline = os.pipe()
         if (pid := os.fork()) == 0:
-            serve(self.runner, theirs, watched, self.terms.show_output)
+            serve(self.runner, theirs, watched, self.terms)
         theirs.close()
         os.close(watched)
         return _Child(psutil.Process(pid), ours, lifeline)

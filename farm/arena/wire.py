@@ -10,8 +10,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from farm.code.lookout import LOOKOUT
 from farm.model.batch import Terms, too_large, too_slow
-from farm.programs import builds
+from farm.programs import copies
 from farm.programs.program import Program
 from farm.system.child import Child, Remarks
 from farm.system.clock import SHORTEST_LOOK, Clock
@@ -65,8 +66,10 @@ class ProgramWire:
                 command = parsed(" ".join([command.text, *ADDRESS]))
         if limits.terms.inputs:
             self._copy = self._resources.enter_context(open(input_file(limits.terms, self._seat), "wb"))
-        arguments, folder = command.arguments(values), builds.built(code, constants).folder
-        variables = code.environment(constants) | {
+        own = copies.copy_for(code, constants, ("seat", self._seat))
+        self._resources.callback(LOOKOUT.after_match, own)
+        arguments, folder = command.arguments(values), own.root
+        variables = copies.environment(own, code, constants) | {
             "FARM_SEED": values["{seed}"],
             "FARM_SEED_LOW": str(seed % 2**33),
         }
@@ -80,6 +83,7 @@ class ProgramWire:
                 variables,
                 not limits.tcp,
                 limits.tcp,
+                LOOKOUT.start_for_good,
             )
         except OSError as error:
             raise Fault(Status.CRASH, f"{arguments[0]} cannot start: {error.strerror}") from None

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from db import versions as queries
 from db.database import Database
 from farm.catalogue import ancestry, store
+from farm.catalogue.freezer import Freezer, holdings, is_shipped
 from farm.catalogue.revisions import Checkout, Frozen, Revision, in_working_tree, left_out
 from farm.code.cache import Uncompilable
 from farm.errors import InputError, argument, unknown
@@ -75,11 +76,16 @@ class Catalogue:
         ]
         with self.registry() as registry:
             wanted = {base: self._find(base, registry) for base in dict.fromkeys(base for base, _ in parts)}
+        drafts = [base for base, one in wanted.items() if one.code.home.is_draft or one.place]
+        wanted = dict(zip(wanted, self._completed(list(wanted.values()), playable), strict=True))
         bases = dict(zip(wanted, self._describe(list(wanted.values()), playable), strict=True))
         versions = [bases[base].but(overrides) for base, overrides in parts]
         if playable:
             self.check_playable(versions)
         with self.database.write() as connection:
+            new = {base for base in wanted if not queries.code_id(connection, wanted[base].code.hash)}
+            for base in drafts:
+                store.amend_code(connection, wanted[base].code)
             ids = self._save(connection, [*bases.values(), *versions])
             for one, version_id in zip(wanted.values(), ids, strict=False):
                 if one.declared_name:
@@ -88,6 +94,9 @@ class Catalogue:
                     )
             registry = store.Registry(connection, self.game.name)
             stored_names = [registry.name(version_id) for version_id in ids[len(bases) :]]
+            for (base, one), version_id in zip(wanted.items(), ids, strict=False):
+                if keep and base in new and not is_shipped(one.code):
+                    self.say(f"{registry.name(version_id)} holds {holdings(one.code)}.")
             if not keep:
                 connection.rollback()
         # A version is shown as it was typed, unless that was a path, whose meaning will change, or is long.
@@ -99,6 +108,13 @@ class Catalogue:
             replace(one, label=mine or one.label or stored)
             for one, mine, stored in zip(versions, typed, stored_names, strict=True)
         ]
+
+    def freeze(self, path: Path, config: Config) -> Code:
+        """The bot of this file, with all that it reads."""
+        return self.complete(self.game.freeze_bot(path, config), config)
+
+    def complete(self, draft: Code, config: Config) -> Code:
+        return Freezer(self.database, self.game, config, self.say).complete([Source(draft, "")])[0]
 
     def expand(self, specs: Sequence[Spec]) -> list[Spec]:
         """For where several versions are taken: each `PATH@A..B` gives way to its versions."""
@@ -119,7 +135,7 @@ class Catalogue:
         revision = Revision.parse(base, self.config.folder, self.declared_bots)
         if revision is None or not revision.is_range:
             return []
-        with closing(Checkout(revision, self.game, self.config, self.say)) as checkout:
+        with closing(Checkout(revision, self.freeze, self.config, self.say)) as checkout:
             changes = checkout.changes()
         wanted = [self._at(revision, change.frozen, change.commit.short) for change in changes]
         with suppress(InputError):
@@ -180,6 +196,7 @@ class Catalogue:
         for one, is_label in given:
             self.check_name(one, version, is_label)
         with self.database.write() as connection:
+            store.amend_code(connection, version.code)
             [version_id] = self._save(connection, [version.listed()])
             names = queries.all_names(connection, self.game.name)
             for bot in (version, version.parent or version):
@@ -246,18 +263,14 @@ class Catalogue:
         if base in self.declared_bots and (named is None or named.kind == store.DECLARED):
             file, overrides = split_overrides(self.declared_bots[base])
             if not os.path.isfile(file) and (revision := Revision.parse(file, self.config.folder, {})):
-                path, frozen = revision.path, self._freeze_revision(revision)
-            else:
-                path, frozen = Path(file), self._freeze(Path(file))
-            return _Wanted(
-                path, _as_stored(frozen.code, registry), base, overrides, frozen.commit, frozen.place
-            )
+                frozen = self._freeze_revision(revision)
+                return _Wanted(revision.path, frozen.code, base, overrides, frozen.commit, frozen.place)
+            return _Wanted(Path(file), self.game.freeze_bot(Path(file), self.config), base, overrides)
         path = self.config.folder / os.path.expanduser(base)
         if named is not None:
             version = replace(registry.version(named.version_id), label=base)
         elif os.path.isfile(path):
-            frozen = self._freeze(path)
-            return _Wanted(path, frozen.code, commit=frozen.commit, place=frozen.place)
+            return _Wanted(path, self.game.freeze_bot(path, self.config))
         elif version_id := registry.by_hash(base):
             version = registry.version(version_id).listed()
         elif revision := Revision.parse(base, self.config.folder, self.declared_bots):
@@ -272,11 +285,26 @@ class Catalogue:
             raise unknown(f"{self.game.name} version", base, [*self.declared_bots, *registry.names])
         return _Wanted(version, version.code)
 
-    def _freeze(self, path: Path) -> Frozen:
-        return in_working_tree(self.game.freeze_bot(path, self.config), path, self.config.folder)
+    def _completed(self, wanted: list[_Wanted], playable: bool) -> list[_Wanted]:
+        """Those that are files get all that they read, and their place in git."""
+        with self._naming_the_stranded(wanted):
+            sources = [Source(one.code, self._folder(one)) for one in wanted]
+            codes = Freezer(self.database, self.game, self.config, self.say).complete(sources, playable)
+        completed = []
+        with self.registry() as registry:
+            for one, code in zip(wanted, codes, strict=True):
+                if code is one.code:
+                    completed.append(one)
+                elif isinstance(one.source, Version):
+                    completed.append(replace(one, code=code, source=replace(one.source, code=code)))
+                else:
+                    frozen = in_working_tree(code, one.source, self.config.folder)
+                    code = _as_stored(code, registry) if one.declared_name else code
+                    completed.append(replace(one, code=code, commit=frozen.commit, place=frozen.place))
+        return completed
 
     def _freeze_revision(self, revision: Revision) -> Frozen:
-        with closing(Checkout(revision, self.game, self.config, self.say)) as checkout:
+        with closing(Checkout(revision, self.freeze, self.config, self.say)) as checkout:
             return checkout.frozen()
 
     def _at(self, revision: Revision, frozen: Frozen, shown: str) -> _Wanted:
@@ -286,8 +314,14 @@ class Catalogue:
 
     def _describe(self, wanted: list[_Wanted], playable: bool) -> list[Version]:
         sources = [Source(one.code, self._folder(one)) for one in wanted]
-        try:
+        with self._naming_the_stranded(wanted):
             described = self.game.describe_bots(sources, self.config, self.say, playable)
+        return list(map(self._version, wanted, described))
+
+    @contextmanager
+    def _naming_the_stranded(self, wanted: list[_Wanted]) -> Iterator[None]:
+        try:
+            yield
         except Uncompilable as error:
             failed = [one.source for one in wanted if one.code.hash == error.bot_hash]
             if stranded := " ".join(one.name for one in failed if isinstance(one, Version)):
@@ -296,7 +330,6 @@ class Catalogue:
                     f"Undo the change to the game, or go on without it: farm retire {self.game.name} {stranded}"
                 ) from None
             raise
-        return list(map(self._version, wanted, described))
 
     def _version(self, wanted: _Wanted, found: Described) -> Version:
         if isinstance(stored := wanted.source, Version):

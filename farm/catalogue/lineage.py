@@ -29,12 +29,13 @@ def version_row(registry: Registry, version_id: int) -> VersionRow:
     )
 
 
-def difference(old: Version, new: Version) -> Difference:
+def difference(old: Version, new: Version, *, shows_data: bool = True) -> Difference:
+    """Unless it `shows_data`, only source code is spelt out, as on a page."""
     pairs = {
         name: [old.constants.get(name), new.constants.get(name)]
         for name in {**old.constants, **new.constants}
     }
-    before, after = _texts(old.code), _texts(new.code)
+    before, after = _texts(old.code, shows_data), _texts(new.code, shows_data)
     lines: list[str] = []
     for path in sorted(before.keys() | after.keys()):
         names = f"{old.name}/{path or old.code.entry}", f"{new.name}/{path or new.code.entry}"
@@ -43,13 +44,23 @@ def difference(old: Version, new: Version) -> Difference:
     return Difference(old=old.name, new=new.name, constants=changed, source="\n".join(lines))
 
 
-def _texts(code: Code) -> dict[str, list[str]]:
+def _texts(code: Code, shows_data: bool) -> dict[str, list[str]]:
     """Each file's lines. The main file is under "", so that two main files are compared whatever their names."""
-    texts = {"" if path == code.entry else path: _lines(content) for path, content in code.files.items()}
-    return texts | {"(recipe)": [f"{name}: {command}" for name, command in code.commands.items()]}
+    texts = {
+        "" if path == code.entry else path: _lines(content, shows_data or code.is_source(path))
+        for path, content in code.files.items()
+    }
+    recipe = [f"{name}: {command}" for name, command in code.commands.items()]
+    needs = [
+        f"{name}: {need.kind} {need.value if shows_data else ''}".strip()
+        for name, need in sorted(code.needs.items())
+    ]
+    return texts | {"(recipe)": recipe + needs}
 
 
-def _lines(content: bytes) -> list[str]:
+def _lines(content: bytes, is_shown: bool) -> list[str]:
     if b"\0" in content:
         return [f"(binary, {len(content)} bytes, checksum {zlib.crc32(content):08x})"]
+    if not is_shown:
+        return [f"(data, {len(content)} bytes, checksum {zlib.crc32(content):08x})"]
     return content.decode(errors="replace").splitlines()

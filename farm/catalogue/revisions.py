@@ -12,7 +12,6 @@ from typing import NamedTuple
 from farm.errors import InputError
 from farm.model.config import Config
 from farm.model.frozen import Code
-from farm.model.games import Game
 from farm.model.versions import GitPlace, split_overrides
 from farm.system.git import Commit, GitFailed, Repository
 
@@ -85,8 +84,14 @@ class Change(NamedTuple):
 class Checkout:
     """Freezes a bot at any commits, in a scratch folder. The game and its build commands are today's."""
 
-    def __init__(self, revision: Revision, game: Game, config: Config, say: Callable[[str], None]) -> None:
-        self._revision, self._game, self._config, self._say = revision, game, config, say
+    def __init__(
+        self,
+        revision: Revision,
+        freeze: Callable[[Path, Config], Code],
+        config: Config,
+        say: Callable[[str], None],
+    ) -> None:
+        self._revision, self._freeze, self._config, self._say = revision, freeze, config, say
         self._repository = revision.repository
         self._scratch = tempfile.TemporaryDirectory(prefix="farm-checkout-")
         self._tree = Path(self._scratch.name).resolve() / "tree" / self._repository.root.name
@@ -151,22 +156,37 @@ class Checkout:
         if not config.folder.exists():
             config.folder = self._tree
         try:
-            code = self._game.freeze_bot(path, config)
+            code = self._freeze(path, config)
         except InputError as error:
             cause = str(error).replace(f"{self._tree}/", "")
             raise InputError(f"{self._revision.bot}@{shown}: {cause}") from None
         for name in sorted(self._untracked - code.files.keys()):
-            if any(Path(name).name.encode() in content for content in code.files.values()):
+            is_module = name.endswith(".py") and any(
+                Path(name).stem.encode() in text for text in code.files.values()
+            )
+            if is_module or code.home.absent & {name, *map(str, Path(name).parents)}:
                 raise InputError(
-                    f"{self._revision.bot}@{shown} names {name}, which git does not have, so it would play without it"
+                    f"{self._revision.bot}@{shown} asks for {name}, which git does not have, "
+                    "so it would play without it"
                 )
-        return code
+        if not Path(code.home.folders[0]).is_relative_to(self._tree):
+            return code
+        # The scratch folder will be gone. A hidden file may be the same in the working tree; no other is lent.
+        root = self._repository.root
+        folders = [
+            root / Path(one).relative_to(self._tree)
+            for one in code.home.folders
+            if Path(one).is_relative_to(self._tree)
+        ]
+        return code.with_home(
+            folders=tuple(map(str, folders)), project=str(self._config.folder), time=0, twins=()
+        )
 
     def _untracked_files(self) -> set[str]:
         """Those of the bot in the working tree. No commit can be frozen with them."""
         path = self._revision.path
         try:
-            code = self._game.freeze_bot(path, self._config)
+            code = self._freeze(path, self._config)
         except InputError:
             return set()  # it is gone, or in the middle of an edit
         files = files_of(code, path, self._config.folder, self._repository.root)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from db import code as code_queries
 from db import runs
 from db import versions as queries
 from farm.errors import unknown
@@ -27,20 +28,45 @@ BY_HASH = re.compile(r"(?:.*@)?([0-9a-f]{6,64})")
 def save_code(connection: Connection, code: Code, declared: dict[str, Any]) -> int:
     columns = {"hash": code.hash, "entry": code.entry, "recipe": code.recipe, "declared": declared}
     return queries.code_id(connection, code.hash) or queries.add_code(
-        connection, code.files, code.executable, **columns
+        connection, code.files, code.executable, notes=code.notes, draft=code.home.draft or None, **columns
     )
+
+
+def amend_code(connection: Connection, code: Code) -> None:
+    """Gives stored code the late files and the home that it has now. Another run may have added others."""
+    row, notes = code_queries.by_hash(connection, code.hash), code.notes
+    if row is None or notes is None or (notes := json.loads(json.dumps(notes))) == row.notes:
+        return
+    before = row.notes or {"contents": code.without(code.late).contents, "needs": {}, "late": [], "home": {}}
+    new = {name: content for name, content in code.files.items() if name not in before["contents"]}
+    queries.add_files(connection, row.id, new, code.executable)
+    notes |= {key: notes[key] | before[key] for key in ("contents", "needs")}
+    notes["late"] = sorted({*notes["late"], *before["late"]})
+    notes["home"]["changed"] = sorted({*notes["home"]["changed"], *before["home"].get("changed", ())})
+    code_queries.amend(connection, row.id, notes=notes, draft=code.home.draft or None)
 
 
 def load_code(connection: Connection, code_id: int) -> tuple[Code, dict[str, Any]]:
     row, files = queries.get_code(connection, code_id)
     executable = frozenset(file.path for file in files if file.executable)
     contents = {file.path: file.content for file in files}
-    return stored_code(Code(row.entry, contents, executable), row.recipe), row.declared
+    return stored_code(Code(row.entry, contents, executable), row.recipe).with_notes(row.notes), row.declared
 
 
 def save_pool(connection: Connection, pool: Pool) -> int:
+    """The id under which its matches are stored: its own, unless it has been joined to another."""
+    own_id = save_own_pool(connection, pool)
+    return queries.get_pool(connection, own_id).joined_id or own_id
+
+
+def save_own_pool(connection: Connection, pool: Pool) -> int:
     game, row = pool.game, queries.find_pool(connection, pool.hash)
-    if row and (not game.is_playable or row.definition == json.loads(json.dumps(game.to_json()))):
+    if game.code:
+        amend_code(connection, game.code)
+    is_same = (
+        row and row.definition == json.loads(json.dumps(game.to_json())) and (row.code_id or not game.code)
+    )
+    if row and (is_same or not game.is_playable):
         return row.id
     code_id = save_code(connection, game.code, {}) if game.code else None
     if (

@@ -1,4 +1,4 @@
-"""`farm results` and `import`."""
+"""`farm pools`, `results` and `import`."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +13,18 @@ if TYPE_CHECKING:
     from farm.output.result import Result
 
 STDOUT = 1
+
+
+@command()
+def pools(
+    farm: "Farm",
+    game: GameName,
+    join: Annotated[
+        tuple[int, int] | None, Option(metavar="A B", help="Rate these two pools as one from now on.")
+    ] = None,
+) -> "Result":
+    """List a game's pools and what differs between them, or join two."""
+    return farm.pools(game, join)
 
 
 @command(POOL)

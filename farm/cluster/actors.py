@@ -1,10 +1,12 @@
 """The fleet of Ray actors: one on each core of each live node, replaced when they die."""
 
+import socket
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any
 
 from farm.cluster import safe_ray
@@ -53,6 +55,9 @@ class Actor:
 
     def submit(self, batch: Batch) -> "Future[Reply | None]":
         result: Future[Reply | None] = Future()
+        is_remote = self.greeting is not None and self.greeting.host != socket.gethostname()
+        if is_remote or not batch.parcel:  # a worker keeps the terms of its first batch
+            batch = replace(batch, terms=replace(batch.terms, environment=None, is_remote=is_remote))
 
         def settle(call: Future) -> None:
             reply = None if self._died_of(call) else call.result()

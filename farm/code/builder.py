@@ -20,12 +20,18 @@ import numpy as np
 from numba.extending import is_jitted
 
 import sim
-from farm.code.cache import Built, Uncompilable, Unit, save
+from farm.code.cache import Built, Declared, Uncompilable, Unit
 from farm.code.complaints import changes_to_game, complaint
 from farm.code.loader import Loader
+from farm.code.lookout import LOOKOUT
 from farm.code.neighbours import SIM
+from farm.code.working_copy import WorkingCopy
 from farm.errors import InputError
 from farm.model.frozen import Code
+from farm.model.reads import Changed
+from farm.system import fresh_process
+from farm.system.machine import cache_folder
+from farm.system.processes import ending
 from sim import contract, entries, loop, native
 
 IMPORT_SECONDS = 120
@@ -40,7 +46,7 @@ def import_game(game: str | Code) -> ModuleType:
 def prepare(unit: Unit) -> tuple[Built, Callable[[], native.Native]]:
     """Imports the unit. Returns its description, and the function that compiles it."""
     if unit.game is None:
-        return Built({}, "", True), lambda: native.build(loop.play)
+        return Built(Declared(), "", True), lambda: native.build(loop.play)
     modules, paths = set(sys.modules), set(sys.path)
     game = import_game(unit.game)
     if unit.bot is None:
@@ -51,35 +57,35 @@ def prepare(unit: Unit) -> tuple[Built, Callable[[], native.Native]]:
 
     def compile_entry() -> native.Native:
         entry = entries.bot_entry(bot, game) if unit.bot else entries.game_entry(game)
-        return native.build(entry, unit.checked or declared["BOUNDS_CHECKS"])
+        return native.build(entry, unit.checked or declared.bounds_checks)
 
     libraries = other_files(set(sys.modules) - modules, set(sys.path) - paths)
     return Built(declared, revision(unit), jitted, None if jitted else b"", libraries), compile_entry
 
 
-def describe_game(game: ModuleType) -> dict[str, Any]:
+def describe_game(game: ModuleType) -> Declared:
     if missing := [name for name in contract.GAME_NAMES if not hasattr(game, name)]:
         raise InputError(f"a game must define {', '.join(missing)}")
     if plain := [name for name in HOOKS if hasattr(game, name) and not is_jitted(getattr(game, name))]:
         raise InputError(f"put @njit on {', '.join(plain)}")
     if not isinstance(game.SEATS, int) or not 2 <= game.SEATS <= contract.MAX_SEATS:
         raise InputError(f"SEATS must be a whole number from 2 to {contract.MAX_SEATS}")
-    declared = {name: contract.of_game(game, name) for name in contract.GAME_DEFAULTS}
-    check_constants("OPTIONS", declared["OPTIONS"])
+    declared = Declared.by_game(game)
+    check_constants("OPTIONS", declared.options)
     for name in ("STATE", "VIEW", "ACTION"):
         check_record(name, getattr(game, name))
-    check_record("FACTS", declared["FACTS"])
-    return declared | {"SEATS": game.SEATS, "Conversation": hasattr(game, "Conversation")}
+    check_record("FACTS", contract.of_game(game, "FACTS"))
+    return declared
 
 
-def describe_bot(bot: ModuleType) -> dict[str, Any]:
+def describe_bot(bot: ModuleType) -> Declared:
     try:
         inspect.signature(getattr(bot.act, "py_func", bot.act)).bind("view", "memory", "constants", "action")
     except (AttributeError, TypeError):
         raise InputError("a bot must define act(view, memory, constants, action)") from None
-    declared = {name: contract.of_bot(bot, name) for name in contract.BOT_DEFAULTS}
-    check_constants("CONSTANTS", declared["CONSTANTS"])
-    check_record("MEMORY", declared["MEMORY"])
+    declared = Declared.by_bot(bot)
+    check_constants("CONSTANTS", declared.constants)
+    check_record("MEMORY", declared.memory)
     return declared
 
 
@@ -110,8 +116,8 @@ def revision(unit: Unit) -> str:
 def other_files(modules: set[str], added_paths: set[str]) -> dict[str, int]:
     """The libraries that the code imports, so that an upgrade of one is never served from the cache."""
     files = {getattr(sys.modules[name], "__file__", None) or "" for name in modules}
-    frozen = tuple(f"{finder.folder}/" for finder in sys.meta_path if isinstance(finder, Loader))
-    files = {file for file in files if os.path.isfile(file) and not file.startswith((f"{SIM}/", *frozen))}
+    frozen = f"{cache_folder('copies').resolve()}/"
+    files = {file for file in files if os.path.isfile(file) and not file.startswith((f"{SIM}/", frozen))}
     installed = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
     for file in files:
         if not file.startswith(installed) and any(Path(file).is_relative_to(added) for added in added_paths):
@@ -121,16 +127,36 @@ def other_files(modules: set[str], added_paths: set[str]) -> dict[str, int]:
     return {file: os.stat(file).st_mtime_ns for file in files}
 
 
-def build_into_cache(unit: Unit, compiled: bool) -> Built:
+def make(unit: Unit, compiled: bool) -> Built:
+    """A draft is watched as it is imported."""
+    if unit.draft is None:
+        return _make(unit, compiled)
+    copy = WorkingCopy(unit.draft)
+    others = [WorkingCopy(unit.game)] if unit.bot and isinstance(unit.game, Code) else []
+    try:
+        built = LOOKOUT.run_watched([copy, *others], lambda: _make(unit, compiled))
+    except ChildProcessError as death:
+        raise copy.refusal or fresh_process.Died(ending(death.args[0])) from None
+    except Uncompilable as error:
+        raise copy.refusal or error from None
+    if copy.refusal:
+        raise copy.refusal
+    built.reads = copy.take_reads()
+    return built
+
+
+def _make(unit: Unit, compiled: bool) -> Built:
     try:
         faulthandler.dump_traceback_later(IMPORT_SECONDS, exit=True)
-        built, compile_entry = pkgutil.resolve_name(unit.preparer)(unit)
+        with LOOKOUT.gathering():
+            built, compile_entry = pkgutil.resolve_name(unit.preparer)(unit)
         faulthandler.cancel_dump_traceback_later()
         if compiled and built.jitted:
             built.machine_code = compile_entry().saved
+    except Changed:
+        raise
     except BaseException as error:
         raise Uncompilable(
             complaint(error, unit) + changes_to_game(unit), unit.bot.hash if unit.bot else None
         ) from None
-    save(unit.key, built)
     return built

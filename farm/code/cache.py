@@ -6,26 +6,29 @@ A key covers every source that can reach the machine code, and the tools that ma
 import hashlib
 import importlib.metadata
 import os
-import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from types import ModuleType
+from typing import Any, ClassVar, TypeVar
 
-from filelock import FileLock
-
+from farm.code.build_cache import CacheEntry
 from farm.code.neighbours import SIM
+from farm.code.originals import Originals
 from farm.errors import InputError
 from farm.model.frozen import Code, digest
+from farm.model.reads import Reads
 from farm.system import fresh_process
-from farm.system.machine import cache_folder, usable_cores, write_atomically
+from farm.system.machine import usable_cores
 from farm.system.processes import kill_tree
+from sim import contract
+from sim.constants import Constant, Value
 
-CHECKSUM_BYTES = 32
+C = TypeVar("C", bound=Code)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,12 @@ class Unit:
     bot: Code | None = None
     checked: bool = False  # bounds checks on, whatever the code says
     folder: str = field(default="", compare=False)  # where the user keeps the files, for error messages
+
+    @property
+    def draft(self) -> Code | None:
+        """Its code, if that has yet to be seen being imported."""
+        code = self.bot or self.game
+        return code if isinstance(code, Code) and code.home.is_draft else None
 
     @cached_property
     def sim_packages(self) -> list[Path]:
@@ -56,10 +65,31 @@ class Unit:
             *(path for package in self.sim_packages for path in package.rglob("*.py")),
         ]
         sources += [
-            Path(__file__).with_name(name) for name in ("builder.py", "loader.py", "cache.py", "plain.py")
+            Path(__file__).with_name(name)
+            for name in ("builder.py", "lending.py", "loader.py", "cache.py", "plain.py")
         ]
         codes = [code.hash if isinstance(code, Code) else code for code in (self.game, self.bot)]
-        return digest(_tools(), fingerprint(sources), codes, self.checked, self.preparer)[:32]
+        return digest(
+            _tools(),
+            fingerprint(sources),
+            codes,
+            self.checked,
+            self.preparer,
+            self._variables(),
+            bool(self.draft),
+        )[:32]
+
+    def _variables(self) -> list[tuple[str, str]]:
+        """Those of the environment that its import may read, and so compile in."""
+        codes = [code for code in (self.game, self.bot) if isinstance(code, Code)]
+        texts = [
+            text for code in codes for text in code.files.values() if b"environ" in text or b"getenv" in text
+        ]
+        return sorted(
+            item
+            for item in os.environ.items()
+            if any(os.fsencode(item[0]) in text for text in texts) and item[0] != "_"
+        )
 
 
 class Uncompilable(InputError):
@@ -70,13 +100,49 @@ class Uncompilable(InputError):
         self.bot_hash = bot_hash
 
 
+@dataclass(frozen=True)
+class Declared:
+    """What a game or a bot says of itself at the top of its module; see `sim.contract`."""
+
+    seats: int = 0
+    rules: str = ""
+    seeds: tuple[int, int] = (0, 0)
+    timeout: float = 0.0
+    options: Mapping[str, Constant] = field(default_factory=dict)
+    presets: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    has_conversation: bool = False
+    constants: Mapping[str, Constant] | None = None  # None for a bot that has no way to declare any
+    memory: Any = None  # a record type
+    bounds_checks: bool = True
+
+    @classmethod
+    def by_game(cls, game: ModuleType) -> "Declared":
+        own = {
+            name.lower(): contract.of_game(game, name)
+            for name in ("SEEDS", "TIMEOUT", "OPTIONS", "PRESETS", "BOUNDS_CHECKS")
+        }
+        rules = str(contract.of_game(game, "RULES"))
+        return cls(game.SEATS, rules, has_conversation=hasattr(game, "Conversation"), **own)
+
+    @classmethod
+    def by_bot(cls, bot: ModuleType) -> "Declared":
+        return cls(
+            **{name.lower(): contract.of_bot(bot, name) for name in ("CONSTANTS", "MEMORY", "BOUNDS_CHECKS")}
+        )
+
+
 @dataclass
 class Built:
-    declared: dict[str, Any]  # the module's declarations, by their names in `sim.contract`
+    declared: Declared
     revision: str  # of the `sim` helpers that it imports
     jitted: bool
     machine_code: bytes | None = None  # None until compiled; empty if it must be compiled where it runs
     libraries: dict[str, int] = field(default_factory=dict)  # other files that it imports, and their mtimes
+    reads: Reads | None = None  # what a draft's import was seen to use
+
+    def completing(self, code: C) -> C:
+        """The code, no longer a draft, with all that its import has read."""
+        return (code.with_reads(self.reads) if self.reads else code).with_home(is_draft=False)
 
     def is_current(self) -> bool:
         return all(
@@ -103,27 +169,28 @@ def _tools() -> list[Any]:
     ]
 
 
-def save(key: str, built: Built) -> None:
-    payload = pickle.dumps(built)
-    write_atomically(cache_folder("built") / key, hashlib.sha256(payload).digest() + payload)
+def entry(unit: Unit) -> CacheEntry[Built]:
+    return CacheEntry("built", unit.key)
 
 
-def find(unit: Unit, compiled: bool) -> Built | None:
-    """What the cache holds, if it is whole, current and far enough along."""
-    path = cache_folder("built") / unit.key
-    content = path.read_bytes() if path.exists() else b""
-    checksum, payload = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
-    if hashlib.sha256(payload).digest() != checksum:
-        return None
-    built: Built = pickle.loads(payload)
-    return built if built.is_current() and not (compiled and built.machine_code is None) else None
+def _accepts(unit: Unit, compiled: bool) -> Callable[[Built], bool]:
+    """Whether what the cache holds is current, far enough along, and made of the same files."""
+
+    def accepts(built: Built) -> bool:
+        if not built.is_current() or (compiled and built.machine_code is None):
+            return False
+        if unit.draft:
+            return built.reads is not None and Originals(unit.draft).would_repeat(built.reads)
+        return True
+
+    return accepts
 
 
 def build(
     units: Sequence[Unit], compiled: bool = True, say: Callable[[str], None] | None = None
 ) -> list[Built]:
     """Describes, and unless told not to compiles, whatever is missing, on all cores. Raises the first error."""
-    found = {unit.key: find(unit, compiled) for unit in units}
+    found = {unit.key: entry(unit).find(_accepts(unit, compiled)) for unit in units}
     missing = list({unit.key: unit for unit in units if not found[unit.key]}.values())
     if missing and compiled and say:
         names = [
@@ -146,14 +213,21 @@ def build(
 
 
 def _build(unit: Unit, compiled: bool, running: list[subprocess.Popen]) -> Built:
-    with FileLock(cache_folder("locks") / unit.key):
-        if built := find(unit, compiled):  # another process made it while this one waited
-            return built
+    def make() -> Built:
         try:
-            return fresh_process.call(
-                "farm.code.builder:build_into_cache", unit, compiled, started=running.append
-            )
+            return fresh_process.call("farm.code.builder:make", unit, compiled, started=running.append)
         except fresh_process.Died as death:
             code = unit.bot or unit.game
             name = os.path.join(unit.folder, code.entry) if isinstance(code, Code) else code
             raise InputError(f"{name or 'the match loop'} cannot be loaded: {death}") from None
+
+    built = entry(unit).get(_accepts(unit, compiled), make)
+    if unit.draft:
+        keep_for(built.completing(unit.draft), unit, built)
+    return built
+
+
+def keep_for(whole: Code, unit: Unit, built: Built) -> None:
+    """What was made of a draft serves the code that it has turned out to be."""
+    same = replace(unit, bot=whole) if unit.bot else replace(unit, game=whole)
+    entry(same).get(_accepts(same, built.machine_code is not None), lambda: replace(built, reads=None))

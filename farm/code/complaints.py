@@ -14,7 +14,7 @@ from farm.model.frozen import Code
 from sim.native import Loc
 
 LONGEST = 14  # lines of numba's explanation
-FROZEN_FOLDER = re.compile(r'[^\s"(]*code/[0-9a-f]{24}/')
+FROZEN_FOLDER = re.compile(r"""[^\s"'(]*(?:code/[0-9a-f]{24}/|copies/\w+-\d+-\w+/(?:[\w.+-]+/){6})""")
 FROZEN_PLACE = re.compile(FROZEN_FOLDER.pattern + r'([^"\n]+?)(?:", line | \()(\d+)')
 NOISE = re.compile(r"Failed in nopython mode|During:|raised from|<source elided>|\s*\^?$")
 
@@ -73,7 +73,10 @@ def _imported(code: Code, file: str) -> dict:
     """The names in one of the code's files, if that has been imported."""
     for module in list(sys.modules.values()):
         path = getattr(module, "__dict__", {}).get("__file__") or ""
-        if f"/{code.hash[:24]}/" in path and os.path.basename(path) == file:
+        if (
+            f"_{code.hash[:16]}_" in getattr(module, "__dict__", {}).get("__name__", "")
+            and os.path.basename(path) == file
+        ):
             return vars(module)
     return {}
 

@@ -1,10 +1,11 @@
-"""Freezes a Python file together with the neighbouring modules that it imports and data files that it names."""
+"""Freezes a Python file together with the neighbouring modules that it imports."""
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 import sim
+from farm.code.originals import drafted
 from farm.code.rewrite import with_defaults
 from farm.errors import InputError
 from farm.model.frozen import Code
@@ -12,7 +13,7 @@ from farm.model.versions import changes
 from sim.constants import Value
 
 SIM = Path(sim.__file__).parent
-NEVER_DATA = ("farm.db", "farm.toml")
+IS_MAIN = ast.dump(ast.parse("__name__ == '__main__'", mode="eval").body)
 # Any other name in our `sim` gives way to the same in a user's sim.py, so that a new one changes no stored bot.
 ALWAYS_OURS = {
     "EVERYONE",
@@ -68,9 +69,8 @@ def freeze_python(path: Path) -> PythonCode:
         name = waiting.pop()
         for needed in set(_needs(root, name)) - found:
             found.add(needed)
-            if needed.endswith(".py"):
-                waiting.append(needed)
-    return PythonCode.read(root, found, path.name)
+            waiting.append(needed)
+    return drafted(PythonCode.read(root, found, path.name), [root], root)
 
 
 def _parse(root: Path, name: str) -> ast.Module:
@@ -88,7 +88,7 @@ def _parse(root: Path, name: str) -> ast.Module:
 
 def _needs(root: Path, name: str) -> Iterator[str]:
     package = PurePosixPath(name).parent.parts
-    for node in ast.walk(_parse(root, name)):
+    for node in _imported_nodes(_parse(root, name)):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 if not means_our_sim(alias.name, None, root):
@@ -101,10 +101,17 @@ def _needs(root: Path, name: str) -> Iterator[str]:
                     yield from _modules(
                         root, [*base, *filter(None, (node.module or "").split(".")), imported]
                     )
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and _may_be_data(node.value):
-            for folder in {package, ()}:
-                if root.joinpath(*folder, node.value).is_file():
-                    yield PurePosixPath(*folder, node.value).as_posix()
+
+
+def _imported_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """All but what runs only when the file is started as a script."""
+    waiting = [node]
+    for one in waiting:
+        yield one
+        if isinstance(one, ast.If) and ast.dump(one.test) == IS_MAIN:
+            waiting += one.orelse
+        else:
+            waiting += ast.iter_child_nodes(one)
 
 
 def _modules(root: Path, parts: Sequence[str]) -> list[str]:
@@ -113,10 +120,3 @@ def _modules(root: Path, parts: Sequence[str]) -> list[str]:
     return [
         name for stem in stems for name in (f"{stem}/__init__.py", f"{stem}.py") if (root / name).is_file()
     ]
-
-
-def _may_be_data(text: str) -> bool:
-    if len(text) > 120 or not text.isprintable() or "." not in text or text.endswith(".py"):
-        return False
-    path = PurePosixPath(text)
-    return not (path.is_absolute() or path.name.startswith((".", *NEVER_DATA)) or ".." in path.parts)

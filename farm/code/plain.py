@@ -8,12 +8,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from farm.code.cache import Built, Unit
+from farm.code.cache import Built, Declared, Unit
 from farm.errors import InputError
 from farm.model.frozen import Code
 from sim import contract, plain
-
-DECLARATIONS = ("OPTIONS", "PRESETS", "SEEDS", "TIMEOUT", "MAX_TURNS")
 
 
 @dataclass(frozen=True)
@@ -57,15 +55,15 @@ def prepare(unit: Unit) -> tuple[Built, None]:
     modules, paths = set(sys.modules), set(sys.path)
     module = Loader(code).fresh()
     declared = _describe_bot(module) if unit.bot else _describe_game(module)
-    for name in declared.keys() & {"OPTIONS", "CONSTANTS"}:
-        builder.check_constants(name, declared[name])
+    builder.check_constants("OPTIONS", declared.options)
     if unit.bot:
-        builder.check_record("MEMORY", contract.of_bot(module, "MEMORY"))
+        builder.check_constants("CONSTANTS", declared.constants)
+        builder.check_record("MEMORY", declared.memory)
     libraries = builder.other_files(set(sys.modules) - modules, set(sys.path) - paths)
     return Built(declared, builder.revision(unit), False, b"", libraries), None
 
 
-def _describe_game(module: ModuleType) -> dict[str, Any]:
+def _describe_game(module: ModuleType) -> Declared:
     game, seats = getattr(module, "Game", None), getattr(module, "SEATS", None)
     if not isinstance(game, type):
         raise InputError(
@@ -82,15 +80,15 @@ def _describe_game(module: ModuleType) -> dict[str, Any]:
         )
     if not _takes(game, 2):
         raise InputError("the class Game must have __init__(self, options, seed)")
-    return {name: contract.of_game(module, name) for name in DECLARATIONS} | {"SEATS": seats}
+    return Declared.by_game(module)
 
 
-def _describe_bot(module: ModuleType) -> dict[str, Any]:
+def _describe_bot(module: ModuleType) -> Declared:
     if not _takes(getattr(module, "act", None), 3):
         raise InputError(
             "a bot for this game must define act(view, memory, constants), and return its action"
         )
-    return {"CONSTANTS": contract.of_bot(module, "CONSTANTS")}
+    return Declared.by_bot(module)
 
 
 def _takes(function: Any, count: int) -> bool:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from farm.code.cache import Built, Unit, find, fingerprint, save
+from farm.code.build_cache import CacheEntry
+from farm.code.cache import Unit, fingerprint
 from farm.errors import FarmError, InputError
 from farm.games.plain import PlainGame
 from farm.games.refereed import _seats as seats_of
@@ -130,15 +131,15 @@ def _rules(written: str, parameters: Mapping[str, Any], seats: Sequence[int]) ->
 def _described(
     written: str, parameters: Mapping[str, Any], seats: Sequence[int], release: str
 ) -> dict[str, Any]:
-    """What the trial found. It is kept in the compile cache, unless it was a refusal."""
+    """What the trial found. It is kept in the cache, unless it was a refusal."""
     trial = Path(__file__).with_name("library_trial.py")
     sources = fingerprint([trial, *STARTERS.glob("*.py"), *(trial.parents[1] / "libraries").glob("*.py")])
-    unit = Unit(json.dumps([written, parameters, seats, release, sources]))
-    if built := find(unit, compiled=False):
-        return built.declared
-    try:
-        found = fresh_process.call("farm.games.library_trial:describe", written, parameters, seats)
-    except fresh_process.Died as death:
-        raise InputError(f"the library {death}") from None
-    save(unit.key, Built(found, "", False))
-    return found
+
+    def describe() -> dict[str, Any]:
+        try:
+            return fresh_process.call("farm.games.library_trial:describe", written, parameters, seats)
+        except fresh_process.Died as death:
+            raise InputError(f"the library {death}") from None
+
+    key = Unit(json.dumps([written, parameters, seats, release, sources])).key
+    return CacheEntry[dict[str, Any]]("libraries", key).get(bool, describe)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from farm.code.cache import Built, Unit
+from farm.code.cache import Built, Declared, Unit
 from farm.errors import InputError
 from farm.libraries.base import LIBRARIES, split_name
 from farm.model.games import defaults
@@ -62,5 +62,5 @@ def prepare_submission(unit: Unit) -> tuple[Built, None]:
     assert isinstance(unit.bot, KaggleSubmission)
     LIBRARIES["kaggle"].kind()
     modules = set(sys.modules)
-    agent_of(loader_of(unit.bot, {}, unit.bot.unpack()).fresh())
-    return Built({}, "", False, b"", other_files(set(sys.modules) - modules, set())), None
+    agent_of(loader_of(unit.bot, {}).fresh())
+    return Built(Declared(), "", False, b"", other_files(set(sys.modules) - modules, set())), None

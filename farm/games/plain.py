@@ -31,15 +31,16 @@ class PlainGame(Game):
     def of(cls, name: str, config: Config, code: Code) -> Self:
         declared = config[name]
         unit = PlainUnit(code, folder=os.path.dirname(declared.path or ""))
-        found = build([unit], compiled=False)[0].declared
+        [built] = build([unit], compiled=False)
+        found, code = built.declared, built.completing(code)
         return cls(
             name,
             code.hash[:12],
-            (found["SEATS"],),
-            found["SEEDS"],
-            declared.timeout or found["TIMEOUT"],
-            found["OPTIONS"],
-            found["PRESETS"] | declared.presets,
+            (found.seats,),
+            found.seeds,
+            declared.timeout or found.timeout,
+            found.options,
+            {**found.presets, **declared.presets},
             code,
             startup=declared.startup,
         )
@@ -48,7 +49,7 @@ class PlainGame(Game):
         return super().to_json() | {"plain": True}
 
     def freeze_bot(self, path: Path, config: Config) -> Code:
-        if path.suffix != ".py" or (is_program(path, self.name, config) and not defines_act(path)):
+        if path.suffix.lower() != ".py" or (is_program(path, self.name, config) and not defines_act(path)):
             return freeze_source(path, self.name, config)
         return freeze_python(path)
 
@@ -62,7 +63,7 @@ class PlainGame(Game):
             if bot.code.in_process and (to_play or bot.folder is not None)
         }
         found: Mapping[Source, Described] = {
-            bot: Described(one.declared.get("CONSTANTS", bot.code.declared), one.revision)
+            bot: Described(one.declared.constants or bot.code.declared, one.revision)
             for bot, one in zip(units, build(list(units.values()), compiled=False), strict=True)
         }
         return [found.get(bot, Described(bot.code.declared)) for bot in bots]

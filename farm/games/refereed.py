@@ -1,5 +1,6 @@
 """A game that a referee plays: a program that starts the bots, holds their clocks and prints a result."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from farm.arena.jvm.command import lack_of_host
+from farm.code.lookout import LOOKOUT
+from farm.code.working_copy import WorkingCopy
 from farm.errors import InputError
 from farm.model.batch import Arena, Terms
 from farm.model.config import FILE, Config
@@ -20,6 +23,7 @@ from farm.programs.gather import Gathering
 from farm.programs.program import SEAT_PLACEHOLDERS, Program
 from farm.programs.protocols import Referee, RefereeFiles
 from farm.system.commands import parsed
+from farm.system.watcher import Use
 from sim.contract import MAX_SEATS
 
 UNTRIED = "faults"  # all may pass unnoticed under a referee that has not been examined
@@ -38,23 +42,25 @@ class RefereedGame(Game):
         where = f"{FILE}: [games.{name}]"
         seats = _seats(declared.seats, where)
         command = protocols.whole_command(declared, where, seats[-1])
-        code = None
-        if declared.files:
-            gathering = Gathering(config.folder)
-            for file in declared.files:
-                for path in protocols.matching_files(config.folder, file, where):
-                    gathering.add(path)
-            command = gathering.add_named(command)
-            code = RefereeFiles(next(iter(gathering.paths), ""), *gathering.read(), run=command.text)
+        gathering = Gathering(config.folder)
+        for file in declared.files:
+            for path in protocols.matching_files(config.folder, file, where):
+                gathering.add(path)
+        without_files = _rules(declared.protocol, command.text, seats, None)
+        command = gathering.add_named(command)
+        code = RefereeFiles(next(iter(gathering.paths), ""), *gathering.read(), run=command.text)
+        code = gathering.draft(code).with_home(draft=without_files)
+        if LOOKOUT.watcher and not declared.files:
+            data = [name for name in code.files if code.may_be_secret(name) and name != code.entry]
+            code = code.without_contents(data)
         dir_bots = None
         by_name = any(one.startswith(("%P", "%ALL")) for one in command.placeholders)
         if by_name and "%DIR%" not in command.placeholders:  # the script knows where to look
-            if declared.dir_bots or code or (config.folder / "bots").is_dir():
-                dir_bots = protocols.inner_folder(declared.dir_bots or "bots", where)
+            dir_bots = protocols.inner_folder(declared.dir_bots or "bots", where)
         takes_seed = bool(command.placeholders & set(protocols.SEED))
-        game = cls(
+        return cls(
             name,
-            digest({"protocol": declared.protocol, "command": command.text}, seats, code and code.hash)[:12],
+            _rules(declared.protocol, command.text, seats, code),
             seats,
             protocols.SEEDS.get(declared.protocol or "", protocols.JAVA_SEEDS),
             declared.timeout or protocols.TIMEOUT,
@@ -65,7 +71,6 @@ class RefereedGame(Game):
             startup=declared.startup,
             unseen_faults=UNTRIED,
         )
-        return game._with(findings.known(game, game.referee, config.folder))
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any], code: Code | None) -> Self:
@@ -77,12 +82,25 @@ class RefereedGame(Game):
         given = {name: value for name, value in asdict(self.referee).items() if value is not None}
         return super().to_json() | {"referee": given}
 
+    def with_code(self, code: Code, rules: str | None = None) -> Self:
+        referee = self.referee
+        game = replace(
+            self, code=code, rules=rules or _rules(referee.protocol, referee.command, self.seats, code)
+        )
+        return game._with(findings.known(game, referee, Path(code.home.project)))
+
+    def set_up(self) -> dict[str, str]:
+        return super().set_up() | {"protocol": self.referee.protocol, "command": self.referee.command}
+
     def freeze_bot(self, path: Path, config: Config) -> Code:
         return freeze_source(path, self.name, config)
 
     def check_playable(self, versions: Sequence[Version], folder: Path, say: Say) -> None:
         command = parsed(self.referee.command, f"{FILE}: [games.{self.name}] command")
-        home = self.code.unpack() if self.code else folder
+        copy = WorkingCopy(self.code, f"the referee of {self.name}") if self.code else None
+        home, program = Path(copy.root) if copy else folder, command.words[0]
+        if copy and not os.path.isabs(program):
+            copy.see(copy.path(program), Use.RUN if "/" in program else Use.LOOK)
         command.check_program(home, "install it, or check its path")
         if self.referee.protocol == "brutaltester" and (lack := lack_of_host(command, home)):
             say(f"Each match starts a new JVM, which is about five times as slow as keeping one warm. {lack}")
@@ -153,6 +171,10 @@ class RefereedGame(Game):
         from farm.arena.referee import RefereeArena
 
         return RefereeArena(self, self.referee, terms, beacon)
+
+
+def _rules(protocol: str | None, command: str, seats: Sequence[int], code: Code | None) -> str:
+    return digest({"protocol": protocol, "command": command}, seats, code and code.hash)[:12]
 
 
 def _seats(declared: int | list[int] | None, where: str) -> tuple[int, ...]:

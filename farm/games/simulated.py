@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from farm.code.cache import Unit, build
+from farm.code.cache import Declared, Unit, build
 from farm.code.neighbours import freeze_python
 from farm.errors import InputError
 from farm.model.batch import Terms
@@ -38,15 +38,16 @@ class SimulatedGame(Game):
                 raise InputError(f"{FILE}: [games.{name}] path: there is no file {declared.path}")
             code = freeze_python(config.folder / declared.path)
         unit = Unit(code or declared.module, folder=os.path.dirname(declared.path or ""))
-        found = build([unit], compiled=False)[0].declared
+        [built] = build([unit], compiled=False)
+        found, code = built.declared, code and built.completing(code)
         return cls(
             name,
-            code.hash[:12] if code else str(found["RULES"]),
-            (found["SEATS"],),
-            found["SEEDS"],
-            declared.timeout or found["TIMEOUT"],
-            found["OPTIONS"],
-            found["PRESETS"] | declared.presets,
+            code.hash[:12] if code else found.rules,
+            (found.seats,),
+            found.seeds,
+            declared.timeout or found.timeout,
+            found.options,
+            {**found.presets, **declared.presets},
             code,
             startup=declared.startup,
             module=declared.module,
@@ -63,10 +64,10 @@ class SimulatedGame(Game):
         return self.module is None
 
     def rules_here(self) -> str:
-        return str(self._declared()["RULES"]) if self.module else self.rules
+        return self._declared().rules if self.module else self.rules
 
     def freeze_bot(self, path: Path, config: Config) -> Code:
-        if path.suffix != ".py" or is_program(path, self.name, config):
+        if path.suffix.lower() != ".py" or is_program(path, self.name, config):
             return freeze_source(path, self.name, config)
         return freeze_python(path)
 
@@ -75,7 +76,7 @@ class SimulatedGame(Game):
     ) -> list[Described]:
         """Imports the Python bots that are new or will be played, each in a process of its own."""
         units = {
-            bot: Unit(self.simulator, bot.code, folder=bot.folder or "")
+            bot: self.unit_of(bot)
             for bot in bots
             if bot.code.in_process and (to_play or bot.folder is not None)
         }
@@ -83,16 +84,19 @@ class SimulatedGame(Game):
         shared = [Unit(self.simulator, folder=os.path.dirname(path or "")), Unit()] if to_play else []
         built = build([*shared, *units.values()], to_play, say)[len(shared) :]
         found = {
-            bot: Described(one.declared["CONSTANTS"], one.revision)
+            bot: Described(one.declared.constants or {}, one.revision)
             for bot, one in zip(units, built, strict=True)
         }
         return [found.get(bot, Described(bot.code.declared)) for bot in bots]
+
+    def unit_of(self, bot: Source) -> Unit:
+        return Unit(self.simulator, bot.code, folder=bot.folder or "")
 
     def check_playable(self, versions: Sequence[Version], folder: Path, say: Say) -> None:
         for version in versions:
             if not isinstance(version.code, Program):
                 continue
-            if not self._declared()["Conversation"]:
+            if not self._declared().has_conversation:
                 raise InputError(
                     f"{version.name} is a program, and {self.name} has no protocol for those; "
                     "define `Conversation` in the game, or write the bot in Python with `act`"
@@ -108,5 +112,5 @@ class SimulatedGame(Game):
 
         return SimulatorArena(self, self.simulator, terms, beacon)
 
-    def _declared(self) -> dict[str, Any]:
+    def _declared(self) -> Declared:
         return build([Unit(self.simulator)], compiled=False)[0].declared

@@ -14,7 +14,6 @@ from db.runs import State
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue, Spec
 from farm.errors import InputError, argument, unknown
-from farm.games.kinds import load_game
 from farm.histories import sources
 from farm.histories.entries import NO_POOL, refuse_file
 from farm.histories.intake import Intake
@@ -63,7 +62,7 @@ def import_(
     names. Games are never taken for copies of those that were imported under another `source`.
     """
     started, path, config = time.monotonic(), farm.folder / os.path.expanduser(file), farm.config
-    declared = load_game(game, config) if game in config.games else None
+    declared = farm._game(game, config) if game in config.games else None
     with tempfile.TemporaryFile() as spool, rare_collections():
         history = History(os.fspath(file), spool)
         sources.read(path, history, game, declared.seats if declared else None)

@@ -8,6 +8,7 @@ import numpy as np
 
 from farm.model.frozen import Code
 from farm.model.games import Game
+from farm.model.reads import Reads
 from sim.constants import Value
 from sim.results import Results, Status
 
@@ -28,6 +29,9 @@ class Terms:
     record: bool = False  # keep what replays each match, even if it is repeatable
     inputs: str | None = None  # a folder for what each program is sent
     checked: bool = False  # bounds checks on in the game and its bots, whatever they say
+    environment: Mapping[str, str] | None = None  # the command's, for workers on its own machine
+    is_rehearsal: bool = False  # whether only the start of one match is to be played
+    is_remote: bool = False  # whether the worker is on another node, where the user's files are not
 
     def allowance(self, game: Game) -> float:
         return self.timeout or game.timeout
@@ -57,6 +61,7 @@ class Batch:
 class Reply:
     results: Results
     seconds: float  # spent playing, without loading or compiling
+    seen: Sequence[tuple[str, Reads]] = ()  # what was used and is not yet frozen, with the hash of its code
 
 
 class Lost(Exception):

@@ -32,6 +32,7 @@ class GameConfig(BaseModel):
     dir_bots: str | None = None  # where a psyleague script looks for its bots, if it is not told
     seats: int | list[int] | None = None
     files: list[str] = []
+    env: list[str] = []  # variables that are part of each version
     viewer: str | None = None
     build: str | None = None  # templates for a bot in another language
     run: str | None = None

@@ -1,7 +1,7 @@
 """Games as they are played, and pools: the matches that may be rated together."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias
@@ -116,6 +116,18 @@ class Game:
     def own_bots(self) -> dict[str, str]:
         """The files of the bots that come with it, by name, besides those of farm.toml."""
         return {}
+
+    def with_code(self, code: Code, rules: str | None = None) -> Self:
+        """The game with these as its files, under the rules of a stored pool or else under their own."""
+        return replace(self, code=code, rules=rules or code.hash[:12])
+
+    def set_up(self) -> dict[str, str]:
+        """What decides its pool besides its files and options."""
+        return {"seats": " or ".join(map(str, self.seats))}
+
+    def unit_of(self, bot: Source) -> Any:
+        """What imports a bot that runs in the farm's own process: a `farm.code.cache.Unit`."""
+        return None
 
     def freeze_bot(self, path: Path, config: Config) -> Code:
         raise InputError(f"{self.name} is known only from imported matches; declare it in {FILE} to add bots")

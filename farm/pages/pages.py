@@ -140,7 +140,11 @@ def version(site: Site, version_id: int) -> Page:
             )
     before = registry.version(row.parent_id) if row.parent_id else None
     sizes = [sum(map(len, one.code.files.values())) for one in (own, before) if one]
-    changes = difference(before, own) if before and max(sizes) <= sources.MOST_SOURCE_BYTES else None
+    changes = (
+        difference(before, own, shows_data=False)
+        if before and max(sizes) <= sources.MOST_SOURCE_BYTES
+        else None
+    )
     return site.page(
         "version",
         f"/version/{version_id}",

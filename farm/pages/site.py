@@ -88,7 +88,7 @@ class Site:
     @cached_property
     def pools(self) -> dict[int, Row]:
         """By id, the most recently played first."""
-        rows = {row.id: row for row in version_queries.all_pools(self.connection)}
+        rows = {row.id: row for row in version_queries.all_pools(self.connection) if not row.joined_id}
         return {run.pool_id: rows[run.pool_id] for run in self.runs} | rows
 
     def pool_name(self, pool_id: int) -> str:

@@ -27,14 +27,14 @@ class File:
 
 
 def exported(version: Version) -> Code:
-    return version.code.with_constants(defaults(version.declared), version.constants)
+    return version.code.with_constants(defaults(version.declared), version.constants).side_by_side()
 
 
 def files_of(code: Code) -> list[File]:
     """The main one first."""
     files, room = [], MOST_SOURCE_BYTES
     for name, content in sorted(code.files.items(), key=lambda file: file[0] != code.entry):
-        if b"\0" in content or len(content) > room:
+        if not code.is_source(name) or len(content) > room:
             files.append(File(name, len(content), None))
         else:
             text = content.decode(errors="replace")
@@ -47,6 +47,8 @@ def zipped(code: Code) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in code.files.items():
+            if not code.is_source(name):
+                continue
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (0o100755 if name in code.executable else 0o100644) << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED, 1)

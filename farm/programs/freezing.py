@@ -10,11 +10,12 @@ from pathlib import Path
 
 from farm.errors import InputError, argument
 from farm.model.config import FILE, Config
+from farm.model.frozen import Code, is_binary
 from farm.model.games import defaults
 from farm.model.versions import assignments
 from farm.programs import marks
 from farm.programs.builds import OUTPUT, SETUP_NAME
-from farm.programs.gather import Gathering, is_binary
+from farm.programs.gather import Gathering, head_of
 from farm.programs.program import SEAT_PLACEHOLDERS, Program
 from farm.system.commands import Command
 from sim.constants import SWITCH_WORDS, Constant
@@ -64,7 +65,7 @@ def freeze_source(
     ]
     for file in files:
         gathering.add(Path(file).expanduser())
-    entry = gathering.add(path, alone=not gathering.paths)
+    entry = gathering.add(path, alone=not gathering.paths and not gathering.names_a_folder)
     return _program(gathering, entry, commands, constants or {})
 
 
@@ -75,7 +76,7 @@ def freeze_command(
     build: str | None = None,
     constants: Mapping[str, Constant] | None = None,
 ) -> Program:
-    """A bot given by its command. It is frozen with `files`, and with whatever else its commands name."""
+    """A bot given by its command. It starts with `files`, and with the files that its commands name."""
     gathering = Gathering(folder)
     listed = [gathering.add(Path(file).expanduser()) for file in files]
     if os.path.isfile(folder / run):  # a path, whatever letters it holds
@@ -84,6 +85,17 @@ def freeze_command(
     commands.append(gathering.add_named(Command(run, "--cmd"), built=bool(build)))
     entry = next((name for name in (*listed, *gathering.paths) if name in gathering.paths), "")
     return _program(gathering, entry, commands, constants or {})
+
+
+def with_files(code: Code, path: Path, folder: Path, files: Sequence[str | os.PathLike]) -> Code:
+    """The draft of a Python bot in the file `path`, with more files."""
+    gathering = Gathering(folder)
+    for file in files:
+        whole = Path(os.path.abspath(folder / Path(file).expanduser()))
+        gathering.folder = path.parent.absolute() if whole.is_relative_to(path.parent.absolute()) else folder
+        gathering.add(whole)
+    more = gathering.read()[0]
+    return replace(code, files=dict(sorted({**code.files, **more}.items()))).with_home(told=frozenset(more))
 
 
 def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
@@ -112,12 +124,8 @@ def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
 
 def _templates(path: Path, build: str | None, run: str | None, where: str) -> dict[str, str]:
     """The game's templates, unless the file is plainly not in the language that they are for."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(4096)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    executable, interpreter = os.access(path, os.X_OK), INTERPRETERS.get(path.suffix)
+    head, suffix = head_of(path), path.suffix.lower()
+    executable, interpreter = os.access(path, os.X_OK), _interpreter(head, suffix)
     runs_itself = executable and (is_binary(head) or head.startswith(b"#!"))
     compiles = re.search(r"\b(?:[gc]\+\+|g?cc|clang|rustc|javac|go build)", build or "")
     if (
@@ -132,14 +140,26 @@ def _templates(path: Path, build: str | None, run: str | None, where: str) -> di
             interpreter and "%DIR%" in (build or "")
         ):  # psyleague's set-up may only put the file in place
             raise InputError(f"{where} has `build` and no `run`; add one, or build with -o {{binary}}")
-    if runs_itself and not interpreter:
+    if runs_itself and (is_binary(head) or suffix not in INTERPRETERS):
         return {"run": "./{source}"}
-    if interpreter or path.suffix == ".jar":
+    if interpreter or suffix == ".jar":
         return {"run": f"{interpreter or 'java -jar'} {{source}}"}
     raise InputError(
         f"{path.name} is not executable, and {where} does not say how to run it; add for example\n"
         '    build = "g++ -O2 {source} -o {binary}"\n    run = "{binary}"'
     )
+
+
+def _interpreter(head: bytes, suffix: str) -> str | None:
+    """What runs a script: its `#!` line, even if it is not executable, and else the usual one for its suffix."""
+    usual = INTERPRETERS.get(suffix)
+    line = re.match(rb"(?:\xef\xbb\xbf)?#!\s*([^\[\s][^\r\n]*)", head)  # Rust's `#![...]` is none
+    if line is None:
+        return usual
+    words = os.fsdecode(line[1]).split()
+    if words in (["/usr/bin/env", usual], [f"/bin/{usual}"] if usual == "sh" else None):
+        return usual
+    return shlex.join(words)
 
 
 def _what_it_makes(build: str, source: Path, head: bytes, runs_itself: bool) -> str | None:
@@ -155,9 +175,9 @@ def _what_it_makes(build: str, source: Path, head: bytes, runs_itself: bool) -> 
     if made == "{binary}" or runs_itself or "chmod" in build:
         return made
     if suffix in INTERPRETERS:
-        return f"{INTERPRETERS[suffix]} {made}"
-    if source.suffix in INTERPRETERS and re.search(r"\b(?:cp|cat) ", build):
-        return f"{INTERPRETERS[source.suffix]} {made}"
+        return f"{_interpreter(head, suffix)} {made}"
+    if (interpreter := _interpreter(head, source.suffix.lower())) and re.search(r"\b(?:cp|cat) ", build):
+        return f"{interpreter} {made}"
     if re.search(r"\bjavac\b", build) and suffix != ".exe":
         return f"java -cp {made} {'Player' if b'class Player' in head else source.stem}"
     return f"java {made}" if suffix == ".java" else made
@@ -165,7 +185,7 @@ def _what_it_makes(build: str, source: Path, head: bytes, runs_itself: bool) -> 
 
 def _in_our_terms(template: str, path: Path) -> str:
     """Fills the placeholders of psyleague's `cmd_bot_setup` and of cgarena's `cmd_build` and `cmd_run`."""
-    language = LANGUAGES.get(path.suffix) or re.sub(r"\W", "", path.suffix) or "unknown"
+    language = LANGUAGES.get(path.suffix.lower()) or re.sub(r"\W", "", path.suffix.lower()) or "unknown"
     template = re.sub(r"[\w./-]*%SRC%[\w./]*", "{source}", template).replace("%NAME%", SETUP_NAME)
     return template.replace("%DIR%", OUTPUT).replace("{DIR}", OUTPUT).replace("{LANG}", language)
 
@@ -174,26 +194,15 @@ def _program(
     gathering: Gathering, entry: str, commands: Sequence[Command], given: Mapping[str, Constant]
 ) -> Program:
     *before, run = commands
-    code = Program(entry, *gathering.read(), run=run.text)
-    marked = marks.declared_by(code.files)
+    code = Program(entry, *gathering.read(), run=run.text, build=before[0].text if before else None)
     for name in given:
-        if name in marked:
-            raise InputError(
-                f"{name} is marked in the source, so it cannot also be a {argument('constants')}"
-            )
         if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
             raise InputError(f"{name!r} cannot name a constant: use letters, digits and _")
         if TAKEN_NAMES.fullmatch(name) or f"{{{name}}}" in SEAT_PLACEHOLDERS:
             raise InputError(f"{name} cannot name a constant, since it has a meaning already; choose another")
-    declared = {**marked, **given}
-    known = list(code.placeholders(defaults(declared)))
+    code = code.declaring(marks.declared_by(code.files), given)
+    known = list(code.placeholders(defaults(code.declared)))
     run.check([*known, *SEAT_PLACEHOLDERS])
     for command in before:
         command.check(known)
-    built_in = [
-        name
-        for name in declared
-        if name in marked or any(f"{{{name}}}" in one.placeholders for one in before)
-    ]
-    build = before[0].text if before else None
-    return replace(code, build=build, declared=declared, built_in=tuple(built_in))
+    return gathering.draft(code)

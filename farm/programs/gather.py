@@ -1,27 +1,21 @@
-"""Finds the files that a program needs: those that its commands name, and those that its sources name."""
+"""The files that a command spells out, or that the user lists. Any others are frozen when they are seen to be read."""
 
-import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
-from farm.code.neighbours import NEVER_DATA, freeze_python
+from farm.code.originals import OURS, drafted, with_variables
 from farm.errors import InputError
-from farm.model.frozen import MAX_FILES, read_files
+from farm.model.frozen import MAX_FILES, Code, is_binary, is_hidden, read_files
 from farm.system.commands import Command
+from farm.system.installed import is_a_tool, is_installed
 
-LONGEST_SOURCE = 4 << 20
-SYSTEM = tuple(map(Path, "/bin /dev /etc /lib /nix /opt /proc /sbin /sys /usr /Library /System".split()))
-NAMED_IN_SOURCE = re.compile(rb"""["']([\w ./+-]{1,120})["']|#\s*include\s*<([\w./+-]{1,120})>""")
-NAMED_IN_SCRIPT = re.compile(rb"(?<![\w./$-])[\w.][\w./+-]{1,120}")
-BESIDE_A_SCRIPT = re.compile(rb'(?:[)}"]|\$\w+)/([\w.][\w./+-]{0,120})')  # as in "$(dirname "$0")/bot"
-RUST_MODULE = re.compile(rb"\bmod\s+(\w+)\s*;")
 PATH_IN_WORD = re.compile(r"(?:-[IL]|@|-[\w.-]+=)?(.+)", re.DOTALL)
-
-
-def is_binary(content: bytes) -> bool:
-    return b"\0" in content[:4096]
+VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)", re.ASCII)
+OF_THE_MACHINE = re.compile(r"PATH|HOME|IFS|PWD|ENV|LANG|TMPDIR|USER|RANDOM|(?:LD|DYLD|LC|FARM)_.*")
+C = TypeVar("C", bound=Code)
 
 
 class Gathering:
@@ -30,26 +24,33 @@ class Gathering:
     def __init__(self, folder: Path) -> None:
         self.folder = _normal(folder)
         self.paths: dict[str, Path] = {}
+        self.unmade: set[str] = set()  # binaries that lie there already, and that the build is to make
+        self.names_a_folder = (
+            False  # by a relative path, so that the commands must run where they are written
+        )
+        self._told: set[str] = set()
+        self._roots: list[Path] = []  # other folders from which files are named
 
-    def add(self, path: Path, alone: bool = False) -> str:
-        """Takes a folder, or a file with those that it names, and returns its name.
+    def add(self, path: Path, alone: bool = False, is_told: bool = True) -> str:
+        """Takes a file, or a folder's files, and returns its name.
 
-        If `alone`, it need not keep its place among the rest, so it lies as near the top as it can.
+        If `alone`, it need not keep its place among the rest, so it lies at the top.
         """
         path = _normal(self.folder / path)
         if not path.exists():
             raise InputError(f"there is no file {path}")
-        group = list(_files_under(path)) if path.is_dir() else self._with_neighbours(path)
-        inside = all(one.is_relative_to(self.folder) for one in (path, *group)) and not alone
-        root = self.folder if inside else Path(os.path.commonpath([one.parent for one in (path, *group)]))
-        for one in group:
+        root = self.folder if path.is_relative_to(self.folder) and not alone else path.parent
+        self._roots += [root] if root != self.folder else []
+        for one in _files_under(path) if path.is_dir() else [path]:
             name = one.relative_to(root).as_posix()
             if self.paths.setdefault(name, one) != one:
                 raise InputError(f"{one} and {self.paths[name]} would both be frozen as {name}; rename one")
+            if is_told:
+                self._told.add(name)
         return path.relative_to(root).as_posix()
 
     def add_named(self, command: Command, built: bool = False) -> Command:
-        """Takes what a command names, and returns it as it must read in the frozen copy.
+        """Takes the files that a command names, and returns it as it must read in the frozen copy.
 
         If a build comes before it, a binary that it starts is that build's to make.
         """
@@ -57,21 +58,34 @@ class Gathering:
         for place, (before, word) in enumerate(command.operands()):
             if before == "-o" or before.endswith(">") or not (found := PATH_IN_WORD.fullmatch(word)):
                 continue
+            if word == "make" and (self.folder / "Makefile").is_file():
+                self.add(Path("Makefile"), is_told=False)
             written = found[1]
-            for implied in self._implied(before, word):
-                self.add(implied)
             path = _normal(self.folder / os.path.expanduser(written))
             if (place == 0 and "/" not in word) or not os.path.exists(path):
                 continue
-            if built and place == 0 and path.is_file() and is_binary(_head(path)):
+            is_inside = path.is_relative_to(self.folder)
+            self.names_a_folder |= path.is_dir() and not os.path.isabs(written)
+            if (
+                built
+                and place == 0
+                and path.is_file()
+                and is_binary(head_of(path))
+                and self._is_the_users(path)
+            ):
                 self.paths = {name: one for name, one in self.paths.items() if one != path}
-                name = os.path.relpath(path, self.folder) if path.is_relative_to(self.folder) else written
-            elif self._is_wanted(path, written) or any(map(path.samefile, self.paths.values())):
-                name = self.add(path)
-            elif written.startswith("/") or path == self.folder or _is_output(path):
+                name = (
+                    os.path.relpath(path, self.folder) if is_inside or not os.path.isabs(written) else written
+                )
+                self.unmade.add(name)
+            elif self._is_wanted(path, written, place == 0) or any(map(path.samefile, self.paths.values())):
+                name = self.add(path, is_told=False)
+            elif is_installed(str(path), str(self.folder)) and not written.startswith("/"):
+                name = str(path)  # an interpreter in a virtual environment, say
+            elif is_inside and path != self.folder and self._is_the_users(path) and not _is_output(path):
+                name = os.path.relpath(path, self.folder)
+            else:
                 continue
-            else:  # an interpreter in a virtual environment, say
-                name = str(path)
             if name != os.path.normpath(written):
                 renamed[word] = word[: found.start(1)] + os.path.join(".", name)
         return command.with_words(lambda word: renamed.get(word, word))
@@ -81,58 +95,30 @@ class Gathering:
         executable = frozenset(name for name, path in self.paths.items() if os.access(path, os.X_OK))
         return read_files(self.paths, self.folder), executable
 
-    def _implied(self, before: str, word: str) -> list[Path]:
-        """The files that a word means without spelling them out."""
-        if word == "make" or before == "-m":
-            names = ["Makefile", "makefile"] if word == "make" else [f"{word}.py", word.partition(".")[0]]
-            return [self.folder / name for name in names if name and os.path.exists(self.folder / name)]
-        if os.path.isfile(self.folder / f"{word}.class"):
-            word = "*.class"
-        is_pattern = re.fullmatch(r"[\w./-]*\*[\w.-]+", word)
-        return (
-            [self.folder / name for name in sorted(glob.glob(word, root_dir=self.folder))]
-            if is_pattern
-            else []
-        )
+    def draft(self, code: C) -> C:
+        """The code that was made of these files, with its home and with the variables that its commands name."""
+        named = (name for text in code.commands.values() for name in VARIABLE.findall(text))
+        own = {name for name in named if not OF_THE_MACHINE.fullmatch(name)}
+        draft = drafted(code, [*self._roots, self.folder], self.folder, self._told)
+        return with_variables(draft, own).with_home(made=frozenset(self.unmade))
 
-    def _is_wanted(self, path: Path, written: str) -> bool:
-        inside = path.is_relative_to(self.folder)
-        if path.is_dir():
-            return not self.folder.is_relative_to(path) and (inside or not written.startswith(("/", "~")))
-        if not path.is_file() or _is_output(path) or (path.parent.parent / "pyvenv.cfg").exists():
+    def _is_the_users(self, path: Path) -> bool:
+        return not is_installed(str(path), str(self.folder)) and not is_a_tool(str(path))
+
+    def _is_wanted(self, path: Path, written: str, is_program: bool) -> bool:
+        if not path.is_file() or _is_output(path) or not self._is_the_users(path):
             return False
         if written.startswith("/") and not path.stat().st_size:  # there to be written to
             return False
-        installed = str(path.parent) in os.get_exec_path() or path.parent.name == "bin"
-        return inside or not (installed or any(map(path.is_relative_to, SYSTEM)))
+        return is_program or not is_hidden(os.path.relpath(path, self.folder))
 
-    def _with_neighbours(self, path: Path) -> list[Path]:
-        if path.suffix == ".py":
-            return [path.parent / name for name in freeze_python(path).files]
-        found = [path]
-        for source in found:
-            for neighbour in self._named_in(source):
-                found += [one for one in self._python_or_self(neighbour) if one not in found]
-        return found
 
-    def _python_or_self(self, path: Path) -> list[Path]:
-        return self._with_neighbours(path) if path.suffix == ".py" else [path]
-
-    def _named_in(self, source: Path) -> Iterator[Path]:
-        if source.suffix == ".py" or source.stat().st_size > LONGEST_SOURCE or is_binary(_head(source)):
-            return
-        content = _head(source, LONGEST_SOURCE)
-        names = {b"".join(groups).decode() for groups in NAMED_IN_SOURCE.findall(content)}
-        if content.startswith(b"#!") or source.suffix == ".sh" or source.name.lower() == "makefile":
-            names |= {f"./{word.decode()}" for word in BESIDE_A_SCRIPT.findall(content)}
-            names |= {word.decode() for word in NAMED_IN_SCRIPT.findall(content)}
-        for module in map(bytes.decode, RUST_MODULE.findall(content) if source.suffix == ".rs" else ()):
-            names |= {f"{module}.rs", f"{module}/mod.rs", f"{source.stem}/{module}.rs"}
-        for name in sorted(name for name in names if "." in name and not name.startswith("/")):
-            places = (source.parent / name, source.parent / f"{name}{source.suffix}", self.folder / name)
-            path = next(filter(os.path.isfile, places), None)
-            if path and not _is_output(path) and not path.name.startswith("."):
-                yield _normal(path)
+def head_of(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(4096)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def _normal(path: Path) -> Path:
@@ -140,21 +126,13 @@ def _normal(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
-def _head(path: Path, size: int = 4096) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(size)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-
-
 def _is_output(path: Path) -> bool:
-    return path.name.startswith(NEVER_DATA) or path.suffix == ".log"
+    return path.name.startswith(OURS) or path.suffix == ".log"
 
 
 def _is_made(folder: Path) -> bool:
     """Whether a folder is hidden, or is a tool's own, as Cargo's `target` and a virtual environment are."""
-    tagged = any((folder / tag).exists() for tag in ("CACHEDIR.TAG", "pyvenv.cfg"))
+    tagged = any((folder / tag).exists() for tag in ("CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"))
     return tagged or folder.name.startswith(".") or folder.name == "__pycache__"
 
 

@@ -1,17 +1,23 @@
 """A bot that is a program: its frozen files, and the commands that build and run it in a copy of them."""
 
+import os
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
-from farm.model.frozen import Code
+from farm.code.originals import variables_of
+from farm.errors import InputError, argument
+from farm.model.frozen import Code, listing
 from farm.model.games import constants_from_json, constants_to_json
+from farm.model.reads import Reads
 from farm.model.versions import changes
 from farm.programs import builds, marks
-from farm.programs.builds import OUTPUT, listing
+from farm.programs.builds import OUTPUT
 from farm.system.commands import Command, as_argument, parsed
-from sim.constants import Value
+from farm.system.watcher import Use
+from sim.constants import Constant, Value
 
 SEAT_PLACEHOLDERS = ("{host}", "{port}", "{token}", "{seed}")
 RUN_SCRIPT = "run-with-constants.sh"
@@ -55,8 +61,44 @@ class Program(Code):
         return {name: text for name, text in _spelt(constants).items() if name not in self.built_in}
 
     def with_marks_set(self, constants: Mapping[str, Value]) -> Self:
+        if not constants:
+            return self
         files = {path: marks.rewritten(path, text, constants) for path, text in self.files.items()}
         return replace(self, files=files)
+
+    def with_reads(self, reads: Reads, late: bool = False) -> Self:
+        """A file that it reads may hold marks."""
+        whole = super().with_reads(reads, late)
+        if late or not (marked := marks.declared_by(whole.files)):
+            return whole
+        known = marks.declared_by(self.files)
+        return whole.declaring(
+            marked, {name: one for name, one in self.declared.items() if name not in known}
+        )
+
+    def declaring(self, marked: Mapping[str, Constant], given: Mapping[str, Constant]) -> Self:
+        if both := marked.keys() & given.keys():
+            raise InputError(
+                f"{min(both)} is marked in the source, so it cannot also be a {argument('constants')}"
+            )
+        declared = {**marked, **given}
+        in_build = parsed(self.build).placeholders if self.build else ()
+        built_in = tuple(name for name in declared if name in marked or f"{{{name}}}" in in_build)
+        return replace(self, declared=declared, built_in=built_in)
+
+    def with_build(self, reads: Reads, late: bool) -> Self:
+        """The program with what its build has read."""
+        if not self.build:
+            return self
+        whole, inputs = self.with_reads(reads, late), self.build_inputs()
+        names = {*inputs.files, *inputs.needs, *reads.files, *reads.needs}
+        return whole.with_home(build_inputs=frozenset(names))
+
+    def build_inputs(self) -> Self:
+        """The program without the files that only its matches read."""
+        if (inputs := self.home.build_inputs) is None:
+            return self
+        return self.without({*self.files, *self.needs} - inputs)
 
     def with_constants(self, old: Mapping[str, Value], new: Mapping[str, Value]) -> Code:
         """Marks are rewritten, and constants that arrive in other ways get a script."""
@@ -64,7 +106,7 @@ class Program(Code):
         if changes(old, new).keys() <= marks.declared_by(self.files).keys():
             return written
         values = self.placeholders(new)
-        lines = ["#!/bin/sh -e", 'cd "$(dirname "$0")"']
+        lines = ["#!/bin/sh -e", 'cd "$(dirname "$0")"', *builds.exports(variables_of(self))]
         if self.build:
             lines += [f"mkdir -p {OUTPUT}", shlex.join(parsed(self.build).arguments(values)) + " >&2"]
         lines.append(builds.script(parsed(self.run).arguments(values), self.environment(new)))
@@ -72,15 +114,22 @@ class Program(Code):
         return replace(written, files=files, executable=written.executable | {RUN_SCRIPT})
 
     def build_seconds(self, constants: Mapping[str, Value]) -> float:
-        return builds.built(self, constants).seconds if self.built_in else 0.0
+        return builds.built(self, constants)[1].seconds if self.built_in else 0.0
 
     def check_runnable(self, name: str, constants: Mapping[str, Value], say: Callable[[str], None]) -> None:
         """Builds it now, so that an error is shown once."""
-        folder = builds.built(self, constants, say).folder
+        from farm.programs.copies import copy_for
+
+        builds.forget_checks()
+        builds.built(self, constants, say)
+        copy = copy_for(self, constants, "check", name)
+        if (program := parsed(self.run).words[0]).count("/") and not program.startswith("/"):
+            copy.see(os.path.join(copy.root, program), Use.RUN)
+        copy.check_outside(may_redirect=True)
         mend = "the build must make it" if self.build else "check its path"
         held = listing(list(self.files))
         command = Command(self.run, f"the command of {name}")
-        command.check_program(folder, f"{mend} (the bot runs in a copy that holds {held})")
+        command.check_program(Path(copy.root), f"{mend} (the bot runs in a copy that holds {held})")
 
 
 def _spelt(constants: Mapping[str, Value]) -> dict[str, str]:

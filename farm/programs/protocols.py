@@ -62,6 +62,10 @@ class RefereeFiles(Code):
     def recipe(self) -> Mapping[str, Any]:
         return {"run": self.run}
 
+    @property
+    def commands(self) -> dict[str, str]:
+        return {"run": self.run}
+
 
 def for_seats(text: str, seats: int) -> Command:
     """The command with a word for each seat in place of one for all, and none for absent seats."""
@@ -116,6 +120,8 @@ def whole_command(declared: GameConfig, where: str, most_seats: int) -> Command:
 def matching_files(folder: Path, file: str, where: str) -> list[Path]:
     path = folder / Path(file).expanduser()
     found = [path] if path.exists() else sorted(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
+    if not path.exists():  # as in a shell, a pattern leaves out hidden files
+        found = [one for one in found if not one.name.startswith(".") or path.name.startswith(".")]
     if not found:
         raise InputError(f"{where} files: there is no file {file}")
     return found

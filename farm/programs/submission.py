@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from farm.code.neighbours import freeze_python
+from farm.code.originals import drafted
 from farm.errors import InputError
 from farm.model.frozen import Code
 from farm.model.games import constants_from_json, constants_to_json
@@ -30,12 +31,13 @@ class KaggleSubmission(Code):
             gathering.add(path.absolute())
             entry, files = MAIN, gathering.read()[0]
             files = {name: content for name, content in files.items() if name != ARCHIVE}
-        elif path.suffix == ".py":
+        elif path.suffix.lower() == ".py":
             entry, files = path.name, dict(freeze_python(path).files)
         else:
             raise InputError(f"{path} is no Kaggle submission; give a .py file, or a folder with {MAIN}")
         sources = {name: content for name, content in files.items() if name.endswith(".py")}
-        return cls(entry, files, declared=marks.declared_by(sources))
+        folder = path if path.is_dir() else path.parent
+        return drafted(cls(entry, files, declared=marks.declared_by(sources)), [folder], folder)
 
     @classmethod
     def of(cls, code: Code, recipe: Mapping[str, Any]) -> Self:

@@ -37,7 +37,7 @@ def save(connection: Connection, experiment: Experiment) -> dict[str, Any]:
         if isinstance(value, Version):
             return {"version_id": ids[value], "name": value.name}
         if isinstance(value, Pool):
-            return {"pool_id": store.save_pool(connection, value)}
+            return {"pool_id": store.save_own_pool(connection, value)}
         if dataclasses.is_dataclass(value):
             return encode(vars(value))
         if isinstance(value, dict):

@@ -3,16 +3,19 @@
 import math
 import queue
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from farm.catalogue.late_files import LateFiles
 from farm.cluster.fleet import Fleet, WorkerHandle
 from farm.model.batch import Batch, Reply, Terms
 from farm.model.frozen import Code
 from farm.model.games import Game
+from farm.model.reads import Changed
 from farm.model.rounds import EMPTY, Played, Rounds
 from sim.results import Results
 
@@ -73,8 +76,10 @@ class _Load:
 
 
 class Dispatcher:
-    def __init__(self, fleet: Fleet, terms: Terms) -> None:
+    def __init__(self, fleet: Fleet, terms: Terms, late_files: LateFiles | None = None) -> None:
         self.fleet, self.terms = fleet, terms
+        self._late_files = late_files
+        self._grown: dict[str, Code] = {}  # by hash: code that has gained files in this run
         self.core_seconds = 0.0
         self.matches_played = 0
         self._launches: deque[Launch] = deque()
@@ -200,7 +205,7 @@ class Dispatcher:
             pool.hash: pool.game,
             **{one.code.hash: one.code for one in versions},
         }
-        parcel = {key: item for key, item in needed.items() if key not in load.has}
+        parcel = {key: self._as_grown(item) for key, item in needed.items() if key not in load.has}
         entrants = [(version.code.hash, pool.constants_of(version.constants)) for version in versions]
         seeds = rounds.seeds[rounds.round_of_match[span.start : span.stop]]
         seating = np.where(seating == EMPTY, EMPTY, np.searchsorted(used, seating)).astype(np.int32)
@@ -208,15 +213,20 @@ class Dispatcher:
         load.batches += 1
         self._playing += len(seeds)
         names = [version.name for version in versions] if pool.game.has_referee else ()
-        reply = handle.submit(
-            Batch(self.terms, parcel, pool.hash, pool.options, entrants, seeds, seating, names)
-        )
+        with self._naming_refusals(span):
+            reply = handle.submit(
+                Batch(self.terms, parcel, pool.hash, pool.options, entrants, seeds, seating, names)
+            )
         reply.add_done_callback(lambda done: self._replies.put((handle, span, done)))
 
     def _absorb(self, handle: WorkerHandle, span: _Span, future: "Future[Reply | None]") -> None:
         self._loads[handle].batches -= 1
         self._hungry = True
-        reply, count = future.result(), span.stop - span.start
+        count = span.stop - span.start
+        with self._naming_refusals(span):
+            reply = future.result()
+            if reply and reply.seen and not self._had_all_files(span, reply):
+                reply = None
         self._playing -= count
         if reply is None:
             self._loads[handle].has.clear()
@@ -231,3 +241,39 @@ class Dispatcher:
         fading = 1 - 0.1 / max(1, self.fleet.size)
         self._recent_matches = self._recent_matches * fading + count
         self._recent_seconds = self._recent_seconds * fading + reply.seconds
+
+    def _as_grown(self, item: Game | Code) -> Game | Code:
+        if isinstance(item, Code):
+            return self._grown.get(item.hash, item)
+        return (
+            replace(item, code=self._grown[item.code.hash])
+            if item.code and item.code.hash in self._grown
+            else item
+        )
+
+    def _had_all_files(self, span: _Span, reply: Reply) -> bool:
+        """Freezes what the batch was seen to read. On another node it had to do without, and does not count."""
+        had_all, named = True, _named_code(span)
+        for hash_, reads in reply.seen:
+            if self._late_files and hash_ in named:
+                name, code = named[hash_]
+                whole = self._late_files.take(self._grown.get(hash_, code), name, reads)
+                self._grown[hash_] = whole
+                had_all &= not reads.missed.keys() & {*whole.files, *whole.needs}
+        return had_all
+
+    @contextmanager
+    def _naming_refusals(self, span: _Span) -> Iterator[None]:
+        try:
+            yield
+        except Changed as refusal:
+            if self._late_files:
+                self._late_files.note(refusal)
+            name, _ = _named_code(span).get(refusal.code_hash, ("", None))
+            raise Changed(f"{name} cannot play: {refusal}" if name else str(refusal)) from None
+
+
+def _named_code(span: _Span) -> dict[str, tuple[str, Code]]:
+    rounds, game = span.chunk.rounds, span.chunk.rounds.pool.game
+    named = {one.code.hash: (one.name, one.code) for one in reversed(rounds.versions)}
+    return named | ({game.code.hash: (game.name, game.code)} if game.code else {})

@@ -12,6 +12,7 @@ from db import runs
 from db import versions as queries
 from farm.catalogue import store
 from farm.catalogue.catalogue import Spec
+from farm.catalogue.late_files import LateFiles
 from farm.cluster.actors import Actors
 from farm.cluster.fleet import Fleet, LocalFleet
 from farm.cluster.link import LINK
@@ -133,7 +134,7 @@ class Setup:
         if rules and self.game.rules not in rules:
             self.farm.progress.say(
                 f"The rules of {self.game.name} have changed, so this starts a new pool: "
-                "earlier matches are not rated with it."
+                f"earlier matches are not rated with it. See what differs, or join them: farm pools {self.game.name}"
             )
         return self.drive(experiment, run_id, driver)
 
@@ -175,6 +176,7 @@ class Setup:
             show_output,
             record,
             self.inputs,
+            environment=dict(os.environ) if self.on_ray else None,
         )
 
     @contextmanager
@@ -189,7 +191,7 @@ class Setup:
         else:
             fleet = LocalFleet(terms, supervised=workers != 0)
         try:
-            yield Dispatcher(fleet, terms)
+            yield Dispatcher(fleet, terms, LateFiles(self.farm.database, self.farm.progress.say))
         finally:
             fleet.close()
             if isinstance(fleet, Actors) and not fleet.is_cut_off:

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import fcntl
+import operator
 import os
 import select
 import struct
@@ -70,11 +71,15 @@ class Child:
         tree: ProcessTree,
         reaper: Reaper,
         remarks: Remarks | None = None,
-        variables: Mapping[str, str] | None = None,
+        variables: Mapping[str, str | None] | None = None,
         listens: bool = False,
         merged: bool = False,
+        start: Callable[[Callable[[], subprocess.Popen]], subprocess.Popen] = operator.call,
     ) -> None:
-        """If it `listens`, we write its stdin. `merged` joins stdout and stderr, as remarks if given."""
+        """If it `listens`, we write its stdin. `merged` joins stdout and stderr, as remarks if given.
+
+        A variable that is None is unset. `start` calls the function that starts it, so that it may be watched.
+        """
         self.tree, self.remarks, self._reaper = tree, remarks or Remarks(), reaper
         self.output, self.unsent = bytearray(), bytearray()
         self.at_end = False  # of its output
@@ -95,12 +100,13 @@ class Child:
             "stdout": theirs[0],
             "stderr": theirs[-1],
         }
-        environment = tree.environment | dict(variables or {})
+        given = {**tree.environment, **(variables or {})}
+        environment = {name: value for name, value in given.items() if value is not None}
         if listens:
             environment.pop("FORCE_COLOR", None)
             environment |= PLAIN_TERMINAL
         try:
-            self.process = _start(arguments, folder, environment, streams)
+            self.process = start(lambda: _start(arguments, folder, environment, streams))
         except BaseException:
             self._close_ours()
             raise

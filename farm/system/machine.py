@@ -7,6 +7,8 @@ import re
 import resource
 import secrets
 import shutil
+import socket
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -40,6 +42,15 @@ def state_folder() -> Path:
     if folder.lstat().st_uid != os.getuid():
         raise PermissionError(f"{folder} belongs to another user; set FARM_STATE to a folder of your own")
     return folder
+
+
+def scratch_folder(root: Path) -> Path:
+    """A new folder in `root`. Those that dead processes of this machine have left there are removed."""
+    host = re.sub(r"\W", "_", socket.gethostname(), flags=re.ASCII)
+    for pid in {name.split("-")[1] for name in os.listdir(root) if name.startswith(f"{host}-")}:
+        for old in () if psutil.pid_exists(int(pid)) else root.glob(f"{host}-{pid}-*"):
+            shutil.rmtree(old, ignore_errors=True)
+    return Path(tempfile.mkdtemp(prefix=f"{host}-{os.getpid()}-", dir=root))
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:

@@ -1,4 +1,4 @@
-"""Release 0.2.0: who made a run or a version, and where in git a version was met."""
+"""Release 0.2.0: who made a run or a version, where in git a version was met, what code reads, and joined pools."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,10 @@ Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    op.add_column("code", sa.Column("notes", sa.JSON(none_as_null=True)))
+    op.add_column("code", sa.Column("draft", sa.Text()))
+    op.create_index("ix_code_draft", "code", ["draft"])
+    op.add_column("pools", sa.Column("joined_id", Id))
     op.add_column("runs", sa.Column("author", sa.Text()))
     op.add_column("versions", sa.Column("author", sa.Text()))
     op.create_table(

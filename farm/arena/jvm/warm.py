@@ -16,6 +16,7 @@ from farm.arena.bot_watch import Seen
 from farm.arena.engine_log import has_answered
 from farm.arena.jvm.command import END, Ending, JavaCommand, engine_command
 from farm.arena.referee_output import RefereeResult, first_object
+from farm.code.lookout import LOOKOUT
 from farm.system import processes
 from farm.system.child import Child, Remarks
 from farm.system.process_tree import TAG, ProcessTree, Reaper
@@ -41,7 +42,9 @@ class WarmJvm:
             self.tree.environment = {**environment, TAG: self.tree.tag}
             host = [*processes.python_module(f"{__package__}.host"), pipe]
             reaper = stack.enter_context(Reaper())
-            self._child = stack.enter_context(Child(host, command.folder, self.tree, reaper))
+            self._child = stack.enter_context(
+                Child(host, command.folder, self.tree, reaper, start=LOOKOUT.start_for_good)
+            )
             for pid in (reaper.pid, self._child.process.pid):
                 processes.residents.add(pid)
                 stack.callback(processes.residents.discard, pid)

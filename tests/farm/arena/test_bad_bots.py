@@ -37,7 +37,7 @@ import sys
 def act(view, memory, constants, action):
     if view.turn == 1:
         vars(sys).setdefault("leaked", []).append(b"x" * (16 << 20))
-        with open("held", "a") as file:
+        with open("{}", "a") as file:
             print(len(sys.leaked), file=file)
 """
 STUBBORN_CHILD = (
@@ -110,7 +110,7 @@ def test_a_plain_bot_loses_that_match_only(toy, farm, statement, status, cause):
 
 
 def test_a_slow_leak_does_not_pile_up_over_a_run(toy, farm):
-    Path("bot.py").write_text(LEAKING_BOT)
+    Path("bot.py").write_text(LEAKING_BOT.format(toy / "held"))
     played = supervised(farm, "race", ["bot.py", "slow"], 60)
     assert not (played.results.seats["status"] != Status.OK)[played.rounds.roles == 1].any()
     assert max(map(int, Path("held").read_text().split())) * 16 < 1400

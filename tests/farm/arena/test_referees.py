@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from db import retention
-from farm.errors import FarmError
 from farm.games.kinds import load_game
 from farm.model.batch import Terms
 from farm.model.config import Config
@@ -180,9 +179,6 @@ def test_a_node_without_the_folder_plays_only_frozen_files(declare, home):
     Path("result").write_text('{"ranks": [1, 0]}')
     elsewhere, entrants = Terms("", "/no/such/folder", 1 << 30), [(freeze_command("true", home), {})]
     declare(protocol="cgarena", command="cat result")
-    with pytest.raises(FarmError, match="under `files`"):
-        load_game("contest", Config(home)).open_arena(elsewhere)
-    declare(protocol="cgarena", command="cat result", files=["result"])
     arena, results = load_game("contest", Config(home)).open_arena(elsewhere), Results.empty(1, 2)
     Path("result").unlink()
     arena.play({}, entrants, np.array([1]), np.array([[0, 0]]), results)
@@ -208,15 +204,15 @@ def test_only_recent_logs_are_kept(declare, bots, ok, sql):
     assert zlib.decompress(kept[1]) == b'{"ranks": [0, 1]}\n'
 
 
-def test_nothing_outlives_its_match_or_a_killed_driver(declare, bots, real):
+def test_nothing_outlives_its_match_or_a_killed_driver(declare, bots, real, tmp_path):
     detach = "setsid" if shutil.which("setsid") else ""
     declare(protocol="cgarena", command=f"trap '' TERM; {detach} sleep 600 >&- 2>&- & sleep 600 & {WIN}")
     bots(low=1)
     assert real("play", "contest", "low", "--workers", 0).code == 0
     real.wait_until(lambda: not real.alive())
-    declare(protocol="cgarena", command="sleep 600 & touch started; wait")
+    declare(protocol="cgarena", command=f"sleep 600 & touch {tmp_path}/started; wait")
     driver = real.start("play", "contest", "low", "--workers", 0)
-    real.wait_until(Path("started").exists)
+    real.wait_until((tmp_path / "started").exists)
     driver.send_signal(signal.SIGKILL)
     real.finish(driver)
     real.wait_until(lambda: not real.alive())

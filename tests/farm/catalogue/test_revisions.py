@@ -135,7 +135,7 @@ def test_a_commit_is_not_played_without_a_file_that_git_lacks(farm):
         "Weights",
         helper="import os\nPACE = os.path.exists('weights.txt') and len(open('weights.txt').read())\n",
     )
-    with pytest.raises(InputError, match="names weights.txt, which git does not have"):
+    with pytest.raises(InputError, match="asks for weights.txt, which git does not have"):
         farm.show("race", "bot.py@HEAD")
 
 

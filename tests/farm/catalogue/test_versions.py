@@ -233,7 +233,7 @@ def test_a_corrupt_compile_cache_heals(toy, farm):
     catalogue = farm.catalogue("race")
     [version] = catalogue.resolve(["bot.py"])
     unit = Unit(catalogue.game.simulator, version.code)
-    built = cache_folder("built") / unit.key
+    built = cache_folder("built") / f"{unit.key}.record"
     built.write_bytes(built.read_bytes()[:-200] + bytes(200))
     (version.code.unpack() / "bot.py").write_text("raise SystemExit")
     assert strides(farm, "bot.py", "bot.py") == [5, 5]

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from farm.programs import builds
 from farm.programs.freezing import freeze_command
 
 SOURCE = """#include <cstdio>\r
@@ -46,28 +45,26 @@ def test_a_version_runs_from_its_copy_with_its_constants(ok, said):
     assert subprocess.check_output(["out/run-with-constants.sh"]) == b"103\n"
 
 
-def test_the_files_that_a_command_names_are_frozen(home, tmp_path):
-    for name in ("bot.py", "run.log", "classes/A.class", "venv/pyvenv.cfg", "venv/bin/python", "../far/b.py"):
+def test_a_draft_has_the_files_that_its_command_spells_out(home, tmp_path):
+    for name in (
+        "bot.py",
+        "helper.py",
+        "run.log",
+        ".env",
+        "venv/pyvenv.cfg",
+        "venv/bin/python",
+        "../far/b.py",
+    ):
         write(name, "import helper")
-    write("helper.py", "open('weights.txt')")
-    write("weights.txt", "")
 
     def frozen(command, **more):
         code = freeze_command(command, home, **more)
         return code.run, sorted(code.files)
 
-    assert frozen("python3 bot.py 2>run.log") == (
-        "python3 bot.py 2>run.log",
-        ["bot.py", "helper.py", "weights.txt"],
-    )
-    assert frozen("java -cp classes A") == ("java -cp classes A", ["classes/A.class"])
+    assert frozen("python3 bot.py .env 2>run.log") == ("python3 bot.py .env 2>run.log", ["bot.py"])
     assert frozen(f"{sys.executable} {tmp_path}/far/b.py") == (f"{sys.executable} ./b.py", ["b.py"])
     assert frozen("venv/bin/python ../far/b.py")[1] == ["b.py"]
-    assert frozen("python3 -m bot")[1] == ["bot.py", "helper.py", "weights.txt"]
-    assert frozen("./a.out", build="g++ c*.cpp")[1] == ["castle.cpp", "codeball.cpp"]
-    write("start", '#!/bin/sh\nexec "$(dirname "$0")/classes/A.class" ./weights.txt')
-    assert frozen("start")[1] == ["classes/A.class", "start", "weights.txt"]
-    assert not {"run.log", "venv/bin/python"} & set(frozen("true", files=["."])[1])
+    assert not {"run.log", ".env", "venv/bin/python"} & set(frozen("true", files=["."])[1])
     shutil.copy("/bin/sh", "bot")
     assert frozen("./bot", build="g++ pacman.cpp -o bot") == ("./bot", ["pacman.cpp"])
 
@@ -76,9 +73,8 @@ def test_a_build_is_made_once_and_again_if_damaged(ok, said, own_cache, tmp_path
     write("make.sh", f"echo built >> {tmp_path}/builds; printf '#!/bin/sh\\necho 7' > bot")
     ok("add", "contest", "--name", "a", "--build", "sh make.sh && chmod +x bot", "--cmd", "./bot")
     for damage in (lambda bot: None, lambda bot: bot.write_text("#!/bin/sh\necho 8"), Path.unlink):
-        [bot] = own_cache.glob("programs/*/bot")
+        [bot] = own_cache.glob("programs/**/bot")
         damage(bot)
-        builds._checked.clear()
         assert said("a") == [7, 7]
     assert (tmp_path / "builds").read_text().count("built") == 3
 

@@ -1,0 +1,39 @@
+"""Queries on what is noted about frozen code, and on joining pools."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, select, update
+
+from db.schema import code, names, pools, rounds, runs, summaries, versions
+
+
+def from_draft(connection: Connection, draft: str) -> Sequence[Row]:
+    """The code that this draft has turned out to be, newest first."""
+    return connection.execute(select(code).where(code.c.draft == draft).order_by(code.c.id.desc())).all()
+
+
+def by_hash(connection: Connection, hash_: str) -> Row | None:
+    return connection.execute(select(code).where(code.c.hash == hash_)).first()
+
+
+def has_name(connection: Connection, id_: int, but_kind: str) -> bool:
+    query = (
+        select(names.c.name)
+        .join_from(names, versions)
+        .where(versions.c.code_id == id_, names.c.kind != but_kind)
+    )
+    return connection.execute(query.limit(1)).first() is not None
+
+
+def amend(connection: Connection, id_: int, **columns: Any) -> None:
+    connection.execute(update(code).where(code.c.id == id_).values(columns))
+
+
+def join_pools(connection: Connection, leaving: int, staying: int) -> None:
+    """From now on the first pool's matches, old and new, count as the second's."""
+    for table in (rounds, runs):
+        connection.execute(update(table).where(table.c.pool_id == leaving).values(pool_id=staying))
+    is_leaving = (pools.c.id == leaving) | (pools.c.joined_id == leaving)
+    connection.execute(update(pools).where(is_leaving).values(joined_id=staying))
+    connection.execute(delete(summaries))

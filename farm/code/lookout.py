@@ -1,0 +1,215 @@
+"""Tells each working copy of this process which paths its code uses, and gathers what they have seen."""
+
+import errno
+import os
+import pickle
+import subprocess
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from farm.code.working_copy import WorkingCopy
+from farm.errors import FarmError
+from farm.model.reads import Reads
+from farm.system.installed import is_installed
+from farm.system.processes import adopt_orphans, kill_descendants, kill_tree
+from farm.system.watcher import Use, Watcher
+
+OWNER = "FARM_COPY"  # in a program's environment: the top of its working copy
+TOOL_SETTINGS = ("/.rustup/settings.toml", "/.pyenv/version")  # they choose among installed compilers
+UNWATCHED = (
+    "Warning: this system does not let the farm see which files a program opens ({why}). Only the files that "
+    "are named in a command, with --file or under `files` in farm.toml are frozen, and a bot has no others. "
+    "An edit to any other file of a referee goes unnoticed."
+)
+T = TypeVar("T")
+
+
+class Lookout:
+    def __init__(self) -> None:
+        self.lends = True  # false on another node, where the user's files are not
+        self.is_resting = False  # while it is, what is started goes unwatched
+        self.is_watched_itself = False  # by its parent process, which then does the lending
+        self.why_blind = ""
+        self.match: Callable[[], object] = lambda: None  # tells one match from the next
+        self.seen: list[tuple[str, Reads]] = []  # with the hash of each one's code
+        self.refusal: FarmError | None = None
+        self.tools: set[str] | None = None  # while it is a set, the installed programs that are run
+        self.handed_down: dict[str, WorkingCopy] = {}  # by the parent that watches, by their code's hash
+        self._copies = weakref.WeakValueDictionary[str, WorkingCopy]()
+        self._latest: list[WorkingCopy] = []
+        self._started: list[subprocess.Popen] | None = None
+        self._is_cut = False
+
+    @cached_property
+    def watcher(self) -> Watcher | None:
+        try:
+            if os.environ.get("FARM_WATCH") == "0":
+                raise OSError(errno.EPERM, "FARM_WATCH is 0")
+            return Watcher(self._hear)
+        except OSError as error:
+            self.why_blind = error.strerror or ""
+            return None
+
+    def add(self, copy: WorkingCopy) -> WorkingCopy:
+        self._copies[copy.top] = copy
+        return copy
+
+    def start(self, start: Callable[[], subprocess.Popen]) -> subprocess.Popen:
+        """Starts a process, watched if that can be and this match is."""
+        return start() if self.is_resting else self.start_for_good(start)
+
+    def start_for_good(self, start: Callable[[], subprocess.Popen]) -> subprocess.Popen:
+        if self._is_cut:
+            raise OSError(errno.ETIMEDOUT, "the time is up")
+        process = self.watcher.call(start) if self.watcher else start()
+        if self._started is not None:
+            self._started.append(process)
+        return process
+
+    def after_match(self, copy: WorkingCopy) -> None:
+        """Takes note of what a program's copy has seen, and makes it as good as new."""
+        self.collect(copy)
+        copy.wrote_outside.clear()
+        if self.watcher:
+            copy.reset()
+        elif not copy.is_linked:
+            copy.start_afresh()
+
+    def collect(self, copy: WorkingCopy) -> None:
+        self.refusal = self.refusal or copy.refusal
+        if copy.is_touched and (seen := (copy.code.hash, copy.take_reads())) not in self.seen[-8:]:
+            self.seen.append(seen)
+
+    @contextmanager
+    def gathering(self, match: Callable[[], object] = lambda: None) -> Iterator[list[tuple[str, Reads]]]:
+        """Gives what the matches inside it were seen to use. Raises if any lacked a file."""
+        self.seen, self.refusal, self.match = [], None, match
+        try:
+            yield self.seen
+        except FarmError as error:
+            raise self.refusal or error from None
+        if self.refusal:
+            raise self.refusal
+
+    @contextmanager
+    def cuttable(self) -> Iterator[Callable[[], None]]:
+        """Gives a function that ends all that is started inside it, and lets no more start."""
+        started: list[subprocess.Popen] = []
+
+        def cut() -> None:
+            self._is_cut = self._started is started
+            for process in started:
+                if process.returncode is None:
+                    kill_tree(process.pid)
+
+        self._started = started
+        try:
+            yield cut
+        finally:
+            self._started, self._is_cut = None, False
+
+    def run_watched(self, copies: list[WorkingCopy], work: Callable[[], T]) -> T:
+        """Runs Python code in these copies; if it can be watched, in a fork, so that even what C opens is seen.
+
+        Only for a fresh process, since it ends all its descendants afterwards.
+        Raises what the work does, or ChildProcessError with the exit code of a child that gave no answer.
+        """
+        self._latest = list(map(self.add, copies))
+        self.handed_down = by_hash = {copy.code.hash: copy for copy in copies}
+        if self.watcher is None:
+            return work()
+
+        def fork() -> int:
+            if pid := os.fork():
+                return pid
+            try:
+                vars(LOOKOUT).update(watcher=None, is_watched_itself=True, handed_down=by_hash)
+                try:
+                    pickle.dump(work(), file)
+                except Exception as error:
+                    pickle.dump(error, file)
+                file.flush()
+            finally:
+                os._exit(1)
+
+        adopt_orphans()
+        with tempfile.TemporaryFile() as file:
+            status = os.waitpid(self.watcher.call(fork), 0)[1]
+            kill_descendants()
+            if not file.tell():
+                raise ChildProcessError(os.waitstatus_to_exitcode(status))
+            file.seek(0)
+            answer = pickle.load(file)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def tell(self, copy: WorkingCopy, path: str, use: Use, may_redirect: bool = True) -> str | None:
+        """Hears that a copy's code uses a path. Gives the path to use instead, if any."""
+        if path.startswith(f"{copy.top}/"):
+            copy.see(path, use)
+        elif copy.built_top and path.startswith(f"{copy.built_top}/"):  # a build has put its own path in it
+            copy.see(own := copy.top + path[len(copy.built_top) :], use)
+            return own
+        else:
+            path = os.path.realpath(path) if "/../" in path else os.path.normpath(path)
+            is_new = not any(path in other.wrote_outside for other in list(self._copies.values()))
+            if is_new and not is_installed(path, copy.code.home.project):
+                return copy.see_outside(path, use, may_redirect)
+        return None
+
+    def _hear(self, pid: int, path: str, use: Use) -> str | None:
+        copy = None
+        try:
+            if self.tools is not None and (use is Use.RUN or path.endswith(TOOL_SETTINGS)):
+                self.tools.add(path)
+            copy = self._holder(path)
+            if copy is None and ("/programs/" in path or not self._is_nobodys(path)):
+                copy = self._owner(pid)
+            return self.tell(copy, path, use) if copy else None
+        except Exception as error:  # the program waits for an answer, so this must not get out
+            if not isinstance(error, FarmError):
+                error = FarmError(f"cannot lend {path} to {copy.title if copy else 'a bot'}: {error}")
+            if copy:
+                copy.refusal = copy.refusal or error
+            return None
+
+    def _is_nobodys(self, path: str) -> bool:
+        copy = next(iter(self._copies.values()), None)
+        return copy is None or ("/../" not in path and is_installed(path, copy.code.home.project))
+
+    def _holder(self, path: str) -> WorkingCopy | None:
+        for mark in ("/copies/", "/programs/"):
+            end = path.find(mark)
+            while end >= 0:
+                if copy := self._copies.get(path[: path.find("/", end + len(mark))]):
+                    return copy
+                end = path.find(mark, end + 1)
+        return None
+
+    def _owner(self, pid: int) -> WorkingCopy | None:
+        with suppress(OSError):
+            if copy := self._holder(f"{os.readlink(f'/proc/{pid}/cwd')}/"):
+                return copy
+            for line in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
+                if line.startswith(f"{OWNER}=".encode()):
+                    if copy := self._copies.get(os.fsdecode(line.partition(b"=")[2])):
+                        return copy
+        return self._latest[0] if self._latest else None
+
+
+LOOKOUT = Lookout()
+
+
+def _start_afresh() -> None:
+    """A forked child has neither the watcher's threads nor a claim on its parent's copies."""
+    vars(LOOKOUT).clear()
+    vars(LOOKOUT).update(vars(Lookout()))
+
+
+os.register_at_fork(after_in_child=_start_afresh)

@@ -1,0 +1,101 @@
+"""The files of a Python bot that runs inside the farm. In the game, each seat's score is its last action."""
+
+from pathlib import Path
+
+import pytest
+
+GAME = """
+SEATS = 2
+
+class Game:
+    def __init__(self, options, seed):
+        self.seed, self.said = seed, None
+    def movers(self):
+        return [] if self.said else [0, 1]
+    def view(self, seat):
+        return self.seed
+    def legal(self, seat, action):
+        return True
+    def step(self, actions):
+        self.said = actions
+    def score(self, seat):
+        return self.said[seat]
+"""
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(str(text))
+
+
+@pytest.fixture
+def said(ok, sql):
+    write("game.py", GAME)
+    write("farm.toml", '[games.g]\npath = "game.py"\nenv = ["BONUS"]')
+
+    def play(*versions):
+        run = ok("play", "g", *versions, "--game-seed", 5)["run"]
+        query = "select score from seats join rounds on rounds.id = match_id where run_id = ? order by seat"
+        return [int(score) for (score,) in sql(query, run)]
+
+    return play
+
+
+def test_what_it_reads_at_import_and_in_a_match_is_frozen(ok, said, monkeypatch):
+    write(
+        "bot.py",
+        """
+import importlib, os, sqlite3, sys
+from pathlib import Path
+sys.path.insert(0, os.path.join(os.path.dirname(__file__), "lib"))
+import far
+AT_IMPORT = int(Path(__file__).with_name(f"gen{1}.txt").read_text()) + far.N + importlib.import_module("s" + "1").N
+
+def act(view, memory, constants):
+    if view == -1:
+        open("cookie.txt")
+    from_c = sqlite3.connect("file:book.db?mode=ro", uri=True).execute("pragma user_version").fetchone()[0]
+    late = int(open("late.txt").read()) if view == 5 else 0
+    with open("count", "a+") as count:
+        count.write("x")
+    return AT_IMPORT + from_c + late + int(os.environ["BONUS"]) + os.path.getsize("count")
+
+if __name__ == "__main__":
+    import credentials
+""",
+    )
+    import sqlite3
+
+    sqlite3.connect("book.db").execute("pragma user_version = 2000").connection.close()
+    data = {"gen1.txt": 10, "lib/far.py": "N = 200", "s1.py": "N = 30000", "late.txt": 400_000}
+    for name, text in (data | {"cookie.txt": "", "credentials.py": ""}).items():
+        write(name, text)
+    monkeypatch.setenv("BONUS", "5000000")
+    ok("add", "g", "bot.py")
+    monkeypatch.setenv("BONUS", "0")
+    assert said("bot") == [5_432_211] * 2
+    assert ok("show", "g", "bot")["files"] == sorted([*data, "book.db", "bot.py"])
+    for name in (*data, "book.db"):
+        Path(name).unlink()
+    assert said("bot") == [5_432_211] * 2
+    assert not Path("count").exists()
+
+
+def test_no_cache_serves_an_old_file(ok, said, cli, tmp_path):
+    write(
+        "bot.py",
+        f"N = int(open({str(tmp_path / 'n.txt')!r}).read())\nact = lambda view, memory, constants: N",
+    )
+    write("n.txt", 1)
+    ok("add", "g", "bot.py", "--name", "v1")
+    write("n.txt", 2)
+    assert said("v1", "bot.py") == [1, 2]
+
+
+def test_a_games_data_is_part_of_its_pool(said, sql):
+    write("game.py", GAME.replace("self.said[seat]", 'int(open(f"map{self.seed}").read())'))
+    write("bot.py", "act = lambda view, memory, constants: 0")
+    for score in (1, 2, 1):
+        write("map5", score)
+        assert said("bot.py") == [score] * 2
+    assert sql("select pool_id from rounds order by id") == [(1,), (2,), (1,)]

@@ -1,0 +1,412 @@
+"""What plays is what was named. Each bot prints a number, and the referee reports it."""
+
+import os
+import shutil
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from farm.arena.supervisor import Supervisor
+from farm.code.lookout import LOOKOUT
+from farm.games.kinds import load_game
+from farm.model.batch import Batch, Terms
+from farm.model.config import Config
+from farm.model.frozen import digest
+from farm.programs.freezing import freeze_command
+from farm.system.installed import is_installed
+
+REFEREE = """a=$($2 $1); b=$($3 $1)
+echo "{\\"ranks\\": [$((a < b)), $((b < a))], \\"scores\\": [$a, $b]}"
+"""
+# Seed 1234567 is that of the match in which a new bot is watched.
+LATE = '#!/bin/sh\nif [ "${1:-1234567}" = 1234567 ]; then echo 1; else cat "w/$((1 + 2)).txt" || echo 0; fi\n'
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(str(text))
+    Path(path).chmod(0o755 if str(text).startswith("#!") else 0o644)
+
+
+def declare(more="", command="sh referee.sh {SEED} {PLAYERS}"):
+    write("farm.toml", f'[games.g]\nprotocol = "cgarena"\ncommand = "{command}"\n{more}')
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    write("referee.sh", REFEREE)
+    write("zero.sh", "echo 0")
+    declare()
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def said(ok, sql):
+    def play(*versions):
+        run = ok("play", "g", *versions, "--game-seed", 5)["run"]
+        query = "select score from seats join rounds on rounds.id = match_id where run_id = ? order by seat"
+        return [int(score) for (score,) in sql(query, run)]
+
+    return play
+
+
+@pytest.fixture
+def files(ok):
+    return lambda version: ok("show", "g", version)["files"]
+
+
+@pytest.fixture
+def refusal(cli):
+    def play(*versions):
+        outcome = cli("play", "g", *versions, "--game-seed", 5, "--workers", 0)
+        assert outcome.code == 2, outcome.out
+        return outcome.err
+
+    return play
+
+
+def test_a_file_is_frozen_however_its_path_is_made(cli, said, files, project):
+    write("w/3.txt", 400)
+    write("w/4.txt", 1)
+    write("bots/part.txt", 20)
+    write("bots/a.sh", 'echo $(($(cat w/$((1 + 2)).txt) + $(cat "$(dirname "$0")/part.txt")))')
+    write("b.sh", f"[ -s {project}/w/3.txt ] && cat {project}/w/3.txt")
+    assert "a.sh, part.txt, w/3.txt" in cli("add", "g", "bots/a.sh").out
+    assert "holds b.sh, w/3.txt" in cli("show", "g", "b.sh").err
+    cli("add", "g", "b.sh")
+    write("w/3.txt", -7)
+    assert said("a", "b") == [420, 400]
+    assert said("bots/a.sh", "b.sh") == [13, -7]
+    shutil.rmtree("w")
+    assert said("a", "b") == [420, 400]
+    assert files("b") == ["b.sh", "w/3.txt"]
+
+
+def test_an_unchanged_bot_is_not_run_again(ok, tmp_path):
+    write("bot.sh", f"echo >> {tmp_path}/starts; cat n.txt")
+    write("n.txt", 1)
+    first = ok("add", "g", "bot.sh")["hash"]
+    starts = (tmp_path / "starts").read_text()
+    assert ok("add", "g", "bot.sh")["hash"] == first
+    assert (tmp_path / "starts").read_text() == starts != ""
+
+
+def test_a_file_that_appears_makes_a_new_version_and_leaves_the_old(ok, said):
+    write("optional.sh", "cat bonus.txt || echo 0")
+    write("latest.sh", "for file in w/*; do last=$file; done; cat $last")
+    write("w/1", 1)
+    ok("add", "g", "optional.sh")
+    ok("add", "g", "latest.sh")
+    write("bonus.txt", 5)
+    write("w/2", 2)
+    assert said("optional", "latest") == [0, 1]
+    assert said("optional.sh", "latest.sh") == [5, 2]
+
+
+def test_a_late_file_is_frozen_when_it_is_first_read(ok, said, files):
+    write("late.sh", LATE)
+    write("w/3.txt", 400)
+    added = ok("add", "g", "late.sh", "--name", "v1")
+    assert files("v1") == ["late.sh"]
+    assert said("v1") == [400, 400]
+    assert files("v1") == ["late.sh", "w/3.txt"]
+    write("w/3.txt", 7)
+    assert said("v1", "late.sh") == [400, 7]
+    write("w/3.txt", 400)
+    assert ok("add", "g", "late.sh")["hash"] == added["hash"]
+
+
+def test_a_late_file_that_has_changed_is_refused_by_name(ok, said, refusal, sql):
+    write("late.sh", LATE)
+    write("w/3.txt", 400)
+    ok("add", "g", "late.sh", "--name", "v1")
+    write("w/3.txt", 7)
+    assert "v1 cannot play: late.sh reads w/3.txt, which has changed" in refusal("v1")
+    assert sql("select * from matches") == []
+    assert said("late.sh") == [7, 7]
+    assert "w/3.txt" in refusal("v1")
+
+
+def test_a_rare_file_is_noticed_in_matches_that_go_unwatched(ok, sql, files, monkeypatch):
+    monkeypatch.setattr("farm.arena.spot_checks.SECONDS_A_CALL", 1000)
+    write(
+        "rare.sh",
+        '[ $((${1:-1} % 16)) = 0 ] && { cat "deep/er/w.txt" || echo 0; } || { [ -e mark ] || echo 1; : >mark; }',
+    )
+    write("deep/er/w.txt", 400)
+    ok("add", "g", "rare.sh")
+    ok("play", "g", "zero.sh")
+    held = LOOKOUT.watcher.calls_held
+    ok("play", "g", "zero.sh")
+    a_match, held = LOOKOUT.watcher.calls_held - held, LOOKOUT.watcher.calls_held
+    ok("tournament", "g", "rare", "zero.sh", "--games", 80, "--seed", 3)
+    assert LOOKOUT.watcher.calls_held - held < 20 * a_match
+    scores = sql(
+        "select seed % 16 = 0, score from rounds join matches on round_id = rounds.id "
+        "join seats on match_id = matches.id join names using (version_id) where name = 'rare'"
+    )
+    assert set(scores) == {(0, 1), (1, 400)}
+    assert files("rare") == ["deep/er/w.txt", "rare.sh"]
+
+
+def test_another_node_gets_a_late_file_from_the_driver(ok, said, files, monkeypatch):
+    write("late.sh", LATE)
+    write("w/3.txt", 400)
+    ok("add", "g", "late.sh")
+    monkeypatch.setattr(LOOKOUT, "lends", False)
+    assert said("late") == [400, 400]
+    assert files("late") == ["late.sh", "w/3.txt"]
+
+
+def test_a_file_outside_the_project_is_part_of_the_identity(ok, said, files, refusal, tmp_path):
+    write(tmp_path / "book", 3)
+    write("bot.sh", f"cat {tmp_path}/book")
+    old = ok("add", "g", "bot.sh", "--name", "v1")["hash"]
+    assert files("v1") == ["bot.sh"]
+    write(tmp_path / "book", 4)
+    assert ok("add", "g", "bot.sh", "--name", "v2")["hash"] != old
+    assert f"v1 reads {tmp_path}/book, which has changed" in refusal("v1")
+    write(tmp_path / "book", 3)
+    assert said("v1") == [3, 3]
+
+
+def test_a_stale_object_is_made_again(compiler, ok, said, files):
+    write("bot.c", '#include "elo.h"\nint printf(const char *, ...);\nint main() { printf("%d", ELO); }')
+    write("elo.h", "const int ELO = 0; // farm 0:800")
+    write(
+        "Makefile",
+        "bot: bot.o\n\tgcc bot.o -o bot\nbot.o: bot.c notes\n\tgcc -MMD -c bot.c\n-include bot.d\n",
+    )
+    write("notes", "only its age matters")
+    subprocess.run(["make", "-s"], check=True)
+    write("elo.h", "const int ELO = 400; // farm 0:800")
+    ok("add", "g", "--name", "v", "--build", "make", "--cmd", "./bot")
+    assert said("v", "v:ELO=800") == [400, 800]
+    assert files("v") == ["Makefile", "bot.c", "elo.h"]
+    assert subprocess.check_output("./bot") == b"0"
+
+
+def test_a_build_script_fills_a_project(said, files):
+    write("project/src/main.sh", "a placeholder")
+    write("project/head.sh", "#!/bin/sh\nbonus=10\n")
+    write(
+        "build.sh",
+        "cp $1/source.txt project/src/main.sh; cd project; cat head.sh src/main.sh > ../$1/a; chmod +x ../$1/a",
+    )
+    declare('build = "sh build.sh {DIR}"\nrun = "./{DIR}/a"')
+    write("bot.x", "echo $((bonus + 2))")
+    assert said("bot.x") == [12, 12]
+    assert files("bot.x") == ["bot.x", "build.sh", "project/head.sh"]
+    assert Path("project/src/main.sh").read_text() == "a placeholder"
+
+
+def test_a_lone_source_that_reaches_up_keeps_its_place(ok, files):
+    declare('build = "sh {source}"\nrun = "sh made"')
+    write("src/bot.x", 'cp "$(dirname "$0")/../common/body" made')
+    write("common/body", "echo 1")
+    assert files("src/bot.x") == ["common/body", "src/bot.x"]
+
+
+def test_a_build_is_made_again_by_a_new_compiler(ok, said, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{tmp_path}/kit/bin:{os.environ['PATH']}")
+    write(tmp_path / "kit/bin/gcc", "#!/bin/sh\necho echo 1 > made")
+    write("build.sh", "gcc")
+    ok("add", "g", "--name", "v", "--build", "sh build.sh", "--cmd", "sh made")
+    assert said("v") == [1, 1]
+    write(tmp_path / "kit/bin/gcc", "#!/bin/sh\necho echo 22 > made")
+    assert said("v") == [22, 22]
+
+
+def test_a_binary_is_frozen_wherever_it_lies(ok, said, files, tmp_path):
+    write("../engine/bin/bot", "#!/bin/sh\necho 1")
+    ok("add", "g", "--name", "v1", "--cmd", "../engine/bin/bot")
+    write("../engine/bin/bot", "#!/bin/sh\necho 2")
+    ok("add", "g", "--name", "v2", "--cmd", f"{tmp_path}/engine/bin/bot")
+    assert said("v1", "v2") == [1, 2]
+    ok("add", "g", "--name", "echo", "--cmd", "/bin/sh zero.sh")
+    assert files("echo") == ["zero.sh"]
+
+
+def test_what_is_installed(tmp_path, project):
+    write("venv/pyvenv.cfg", "")
+    write(tmp_path / "jdk/bin/java", "")
+    installed = ["/usr/bin/env", f"{project}/venv/lib/x.py", f"{tmp_path}/jdk/lib/modules"]
+    own = [
+        f"{project}/bin/bot",
+        f"{tmp_path}/weights",
+        "/usr/local/bin/my-bot",
+        os.path.expanduser("~/bin/my-bot"),
+    ]
+    assert [path for path in installed + own if is_installed(path, str(project))] == installed
+    assert not is_installed("/usr/share/contest/bot.py", "/usr/share/contest")
+
+
+def test_a_script_runs_by_its_own_first_line_and_keeps_its_name(ok, said):
+    write("my-bot.v2.SH", "#!/bin/bash\nlevel=0; [[ -z $EASY ]] && level=400; echo $level")
+    Path("my-bot.v2.SH").chmod(0o644)
+    write("plain.SH", "echo 3")
+    assert ok("add", "g", "my-bot.v2.SH")["version"] == "my-bot.v2"
+    assert said("my-bot.v2", "plain.SH") == [400, 3]
+
+
+def test_links_are_followed(ok, said, files):
+    write("../shared/lib/bonus", 5)
+    write("../shared/base", 10)
+    Path("lib").symlink_to("../shared/lib")
+    write("bot.sh", "echo $(($(cat lib/bonus) + $(cat lib/../base)))")
+    first = ok("add", "g", "bot.sh")["hash"]
+    assert ok("add", "g", "bot.sh")["hash"] == first
+    write("../shared/base", 20)
+    assert said("bot", "bot.sh") == [15, 25]
+
+
+def test_nothing_that_a_match_writes_reaches_another(ok, sql):
+    write("count", 0)
+    write(
+        "bot.sh",
+        "[ -s table ] || echo $elo > table; echo $(($(cat count) + 1)) > count; echo $(($(cat table) + $(cat count)))",
+    )
+    ok("add", "g", "--name", "b", "--cmd", "sh bot.sh", "--constant", "elo=0:0:400")
+    ok("tournament", "g", "b", "b:elo=400", "--games", 20)
+    assert sorted(sql("select distinct score from seats")) == [(1,), (401,)]
+    assert Path("count").read_text() == "0" and not Path("table").exists()
+
+
+def test_state_outside_the_copy_stops_the_run(ok, refusal, tmp_path):
+    write("bot.sh", f"[ -s {tmp_path}/table ] || echo $elo > {tmp_path}/table; cat {tmp_path}/table")
+    assert "table, which another match wrote" in refusal("bot.sh")
+
+
+def test_variables(ok, said, monkeypatch):
+    declare('env = ["LISTED"]')
+    write("bot.sh", "echo $((${1:-0} + ${LISTED:-0} + ${OTHER:-0}))")
+    ok("add", "g", "--name", "unset", "--cmd", 'sh bot.sh "$NAMED"')
+    monkeypatch.setenv("NAMED", "1")
+    monkeypatch.setenv("LISTED", "20")
+    ok("add", "g", "--name", "set", "--cmd", 'sh bot.sh "$NAMED"')
+    for name in ("NAMED", "LISTED", "OTHER"):
+        monkeypatch.setenv(name, "300")
+    assert said("unset", "set") == [300, 321]
+
+
+def test_secrets_stay_out_of_the_database_and_the_report(ok, said, refusal):
+    secrets = {
+        name: f"SECRET_{number}"
+        for number, name in enumerate([".env", "cookie.txt", "../key.pem", "login.json", "flag"])
+    }
+    for name, secret in secrets.items():
+        write(name, f"# {secret}")
+    write("data.txt", "# PRIVATE_DATA")
+    write("bot.sh", '# scp -i "../key.pem", cookie.txt\n. ./.env; . ./data.txt; [ -e flag ] && echo 1')
+    ok("add", "g", "--name", "v1", "--cmd", "sh bot.sh --login login.json")
+    ok("add", "g", "--name", "v2", "--cmd", "sh bot.sh --login login.json", "--file", "zero.sh")
+    assert said("v1") == [1, 1]
+    ok("report")
+    stored = b"".join(path.read_bytes() for path in Path().glob("farm.db*"))
+    assert [name for name, secret in secrets.items() if secret.encode() in stored] == []
+    assert b"PRIVATE_DATA" in stored
+    assert "PRIVATE_DATA" not in Path("report.html").read_text()
+    ok("add", "g", "--name", "told", "--cmd", "sh bot.sh", "--file", ".env")
+    write(".env", "exit 1")
+    assert "v1 reads .env, which has changed" in refusal("v1")
+    assert said("told") == [1, 1]
+
+
+def test_a_referees_files_are_part_of_its_pool(ok, said, sql):
+    write("referee.sh", 'exec sh "$(dirname "$0")/../rules/judge.sh" "$@"')
+    write("../rules/judge.sh", REFEREE)
+    write("one.sh", "echo 1")
+    assert said("one.sh", "zero.sh") == [1, 0]
+    write("../rules/judge.sh", REFEREE.replace("[$a, $b]", "[$b, $a]"))
+    assert said("one.sh", "zero.sh") == [0, 1]
+    write("../rules/judge.sh", REFEREE)
+    said("one.sh", "zero.sh")
+    assert sql("select pool_id from rounds order by id") == [(1,), (2,), (1,)]
+    assert [row["differences"] for row in ok("pools", "g")["pools"]] == [[], ["../rules/judge.sh"]]
+
+
+def test_pools_are_joined_on_request(ok, cli):
+    def games_rated():
+        ok("tournament", "g", "one.sh", "zero.sh", "--games", 4)
+        return ok("ratings", "g")["ratings"][0]["games"]
+
+    write("one.sh", "echo 1")
+    assert games_rated() == 4
+    write("referee.sh", f"# A comment.\n{REFEREE}")
+    assert games_rated() == 4
+    assert [row["joined"] for row in ok("pools", "g", "--join", 1, 2)["pools"]] == [2, None]
+    assert games_rated() == 12
+    write("referee.sh", REFEREE)
+    assert games_rated() == 16
+    assert "one already" in cli("pools", "g", "--join", 2, 1).err
+    assert "no pool 9" in cli("pools", "g", "--join", 2, 9).err
+
+
+def test_resume_plays_the_referee_that_the_run_began_with(ok, sql):
+    write("referee.sh", ". ./judge.sh")
+    write("judge.sh", REFEREE)
+    write("one.sh", "echo 1")
+    ok("tournament", "g", "one.sh", "zero.sh", "--games", 4)
+    for table in ("seats", "matches", "rounds", "logs"):
+        sql(f"delete from {table}")
+    sql("update runs set state = 'stopped', rounds = 0, games = 0, conclusion = null")
+    write("judge.sh", REFEREE.replace("$a, $b", "7, 7"))
+    ok("resume", 1, "--workers", 0)
+    assert sorted(sql("select score from seats")) == [(0,)] * 4 + [(1,)] * 4
+
+
+def test_a_referees_logs_reach_the_project_and_leave_its_pool_alone(ok, sql):
+    write("referee.sh", f"mkdir -p logs; echo $1 > logs/$1; echo $1 >> all.txt\n{REFEREE}")
+    write("all.txt", "earlier\n")
+    write("one.sh", "echo 1")
+    for seed in (5, 6):
+        ok("play", "g", "one.sh", "zero.sh", "--game-seed", seed)
+    assert sorted(os.listdir("logs")) == ["5", "6"]
+    assert Path("all.txt").read_text() == "earlier\n5\n6\n"
+    assert sql("select count(*) from pools") == [(1,)]
+
+
+def test_a_script_that_resolves_its_own_path_gets_the_frozen_bots(ok, said):
+    write(
+        "play.sh",
+        'here=$(dirname "$(realpath "$0")"); sh $here/../judge.sh 0 $here/bots/$1.exe $here/bots/$2.exe',
+    )
+    write("../judge.sh", REFEREE)
+    write("farm.toml", '[games.g]\nprotocol = "psyleague"\ncommand = "sh play.sh %P1% %P2%"')
+    write("bots/a.exe", "#!/bin/sh\necho 1")
+    ok("add", "g", "bots/a.exe")
+    write("bots/a.exe", "#!/bin/sh\necho 2")
+    assert said("a", "zero.sh") == [1, 0]
+
+
+def test_without_a_watcher_only_named_files_are_frozen_and_it_says_so(cli, said, monkeypatch):
+    monkeypatch.setitem(vars(LOOKOUT), "watcher", None)
+    write("bot.sh", "cat n; echo 0 > n")
+    write("n", 4)
+    assert "does not let the farm see" in cli("add", "g", "bot.sh", "--file", "n").err
+    assert said("bot", "zero.sh") == said("bot", "zero.sh") == [4, 0]
+
+
+def test_a_worker_plays_in_the_environment_of_the_command(project):
+    game, code = load_game("g", Config(project)), freeze_command("sh -c 'printenv STRENGTH'", project)
+    terms = Terms("", str(project), 1 << 30, environment=os.environ | {"STRENGTH": "400"})
+    batch = Batch(
+        terms, {"g": game, "b": code}, "g", {}, [("b", {})], np.array([1]), np.zeros((1, 2), np.int32)
+    )
+    with closing(Supervisor(terms)) as supervisor:
+        assert supervisor.play(batch).results.seats["score"].tolist() == [[400, 400]]
+
+
+def test_a_referee_that_release_010_did_not_freeze_keeps_its_pool_until_it_is_edited(ok, said, sql):
+    said("zero.sh")
+    rules = digest({"protocol": "cgarena", "command": "sh referee.sh {SEED} {PLAYERS}"}, (2,), None)[:12]
+    sql("update pools set code_id = null, rules = ?, hash = ?", rules, digest("g", rules, {}))
+    said("zero.sh")
+    write("referee.sh", f"# Edited.\n{REFEREE}")
+    said("zero.sh")
+    assert sql("select pool_id from rounds order by id") == [(1,), (1,), (2,)]
