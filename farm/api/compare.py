@@ -20,6 +20,7 @@ WIDEST_BOUND = 1000
 MOST_ERRORS = 0.25
 PATIENCE = 15  # times the typical length of a close call: the default limit on games
 GAMES_A_SWITCH = 2  # times those of the game's tournament
+EQUALISING_SECONDS = 1.5  # for each value that is tried
 MOST_CANDIDATES = 100
 
 
@@ -103,8 +104,10 @@ def _equalise(
     for new in candidates:
         check_cost(new, name)
     setup.farm.progress.say(f"Timing turns, to set {name} so that both use the same CPU time.")
-    with setup.scratch() as session:
-        equals, remarks = zip(*(equalise(session, new, old, name) for new in candidates), strict=True)
+    with setup.pilot(EQUALISING_SECONDS) as pilot:
+        equals, remarks = zip(
+            *(equalise(pilot.time_turns, new, old, name) for new in candidates), strict=True
+        )
     if len(candidates) > 1:
         remarks = tuple(f"{new.name}: {remark}" for new, remark in zip(candidates, remarks, strict=True))
     return setup.catalogue.resolve(equals), list(remarks)

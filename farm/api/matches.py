@@ -61,5 +61,7 @@ def play(
                 f"{argument('inputs')}: cannot make the folder {inputs}: {error.strerror}"
             ) from None
     result = setup.run(Play(pool=setup.pool, games=1, versions=seated, game_seed=game_seed))
+    if setup.is_dry:
+        return result
     with farm.database.read() as connection:
         return replace(result, match=matches.of_run(connection, result.run, 0, 1)[0].match_id)

@@ -67,6 +67,8 @@ def check(
     """Plays the game with bounds checks on, by default with its declared bots. No match is stored."""
     from farm.check.examination import Examination
 
+    if settings.get("dry_run"):
+        raise InputError(f"a check is not a run and stores no match, so it has no {argument('dry_run')}")
     setup = Setup(farm, game, settings, watched=True)
     catalogue = setup.catalogue
     games = setup.games(games, CHECK_GAMES)

@@ -2,11 +2,8 @@
 
 import math
 import os
-import time
 from dataclasses import replace
 from typing import Unpack
-
-import numpy as np
 
 from farm.catalogue.catalogue import Spec
 from farm.errors import InputError, argument, unknown
@@ -15,8 +12,6 @@ from farm.experiments.climb import Climb
 from farm.experiments.climb_steps import Climbed
 from farm.experiments.ranges import Asked, Range, range_of, read_parameter_lines, tuning_range, words
 from farm.experiments.tune import TUNERS, Tune, Tuning
-from farm.model.rounds import Rounds
-from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell_all
 from farm.runner.budget import KeepingSettings, Plan, SearchSettings
 from farm.runner.workspace import Workspace
@@ -29,6 +24,7 @@ CLIMB_TOURNAMENTS = 100
 FIRST_SEARCH, FIRST_SEARCH_A_CONSTANT = 1000, 100  # games
 FIRST_STEPS = 6  # a climb's budget is at least so many times its first search
 FEWEST_SEARCHES = 4  # and so many times the least search
+STAY_SECONDS = 0.2  # for timing its games
 BUILDING_SHARE = 0.2  # of the time, for a bot that is built for each set of values
 
 
@@ -178,14 +174,6 @@ def _stay(plan: Plan) -> int:
     building = 2 * plan.start.code.build_seconds(plan.start.constants)
     if not building:
         return 1
-    with plan.setup.scratch() as session:
-
-        def deal(numbers: np.ndarray) -> Rounds:
-            return session.dealer.deal(plan.line_up, np.arange(2), Purpose.SELECTION, numbers)
-
-        for _ in ("to start the workers", "to time"):
-            started = time.monotonic()
-            session.launch(1, deal)
-            session.take(1)
-        duel = (time.monotonic() - started) * plan.games_a_duel / plan.games_a_round
+    with plan.setup.pilot(STAY_SECONDS) as pilot:
+        duel = pilot.time_line_up(plan.line_up).seconds_per_game * plan.games_a_duel
     return 2 ** max(0, math.ceil(math.log2(building * (1 / BUILDING_SHARE - 1) / duel)))

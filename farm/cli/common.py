@@ -79,6 +79,7 @@ PLAYING = [
     _option("address", str | None, "--address", "Play on this Ray cluster.", "HOST:PORT"),
     _option("timeout", float | None, "--timeout", "A bot's wall-clock allowance for one match.", "SECONDS"),
     _option("queue", bool, "--queue", "Wait until no other run is playing on this machine."),
+    _option("dry_run", bool, "--dry-run", "Only print its games, core-hours and time on --workers."),
     _option("detach", bool, "--detach", "Once it has started, go on in the background."),
 ]
 

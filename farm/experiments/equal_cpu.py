@@ -2,22 +2,14 @@
 
 import itertools
 import math
-import time
-from functools import partial
-
-import numpy as np
+from collections.abc import Callable, Sequence
 
 from farm.errors import InputError, argument, unknown
-from farm.experiments.base import Session
-from farm.experiments.matchup import Tally
-from farm.model.rounds import Rounds
-from farm.model.seeds import Purpose
 from farm.model.versions import Version, spell
 from farm.output.result import per_turn
 from sim.constants import Constant
 
 MOST_STEPS = 7
-EQUALISING_SECONDS = 1.5  # for each step
 CLOSE_ENOUGH = 0.02
 TOO_FAR = 0.1
 
@@ -31,12 +23,18 @@ def check_cost(new: Version, name: str) -> None:
         )
 
 
-def equalise(session: Session, new: Version, old: Version, name: str) -> tuple[Version, str]:
+def equalise(
+    time_turns: Callable[[Version, Version], Sequence[float | None]], new: Version, old: Version, name: str
+) -> tuple[Version, str]:
     """NEW with the value that came nearest, and a remark that says how near."""
     tried: dict[float, float] = {}  # value -> the logarithm of new's time over old's
     value = float(new.constants[name])
     while value not in tried and len(tried) < MOST_STEPS:
-        ours, theirs = _time_turns(session, new.but({name: value}), old)
+        ours, theirs = time_turns(new.but({name: value}), old)
+        if not (ours and theirs):
+            raise InputError(
+                f"{argument('equal_cpu')} needs each bot's CPU time, which this game's referee does not report"
+            )
         tried[value] = math.log(ours / theirs)
         if abs(tried[value]) <= CLOSE_ENOUGH:
             break
@@ -56,23 +54,6 @@ def equalise(session: Session, new: Version, old: Version, name: str) -> tuple[V
 def _allowed(value: float, constant: Constant) -> float:
     rounded = round(min(value, 2**52)) if constant.kind is int else float(f"{value:.3g}")
     return float(min(max(rounded, constant.low or 0), constant.high or 2**52))
-
-
-def _time_turns(session: Session, new: Version, old: Version) -> tuple[float, float]:
-    def deal(first: int, numbers: np.ndarray) -> Rounds:
-        return session.dealer.deal([new, old], np.arange(2), Purpose.SELECTION, first + numbers)
-
-    tally, started, count = Tally(), None, max(2, session.workers)
-    while started is None or time.monotonic() - started < EQUALISING_SECONDS:
-        session.launch(count, partial(deal, tally.duels))
-        tally.add(session.take(count))
-        started, count = started or time.monotonic(), min(2 * count, 4096)
-    ours, theirs = (effort.cpu_per_turn for effort in tally.efforts)
-    if not (ours and theirs):
-        raise InputError(
-            f"{argument('equal_cpu')} needs each bot's CPU time, which this game's referee does not report"
-        )
-    return ours, theirs
 
 
 def _next_value(tried: dict[float, float]) -> float:

@@ -19,6 +19,7 @@ class Settings(TypedDict, total=False):
     timeout: float | None  # a bot's wall-clock seconds for one match
     duration: str | float | None  # a budget in time: seconds, or such as "1h30m"
     queue: bool  # wait until no other run is playing on this machine
+    dry_run: bool  # play and store nothing, and return a `Forecast` of the games and the time
 
 
 def check(settings: Settings) -> None:
@@ -30,6 +31,8 @@ def check(settings: Settings) -> None:
         raise InputError(
             f"{argument('workers')} 0 plays in this process, so it cannot be used with {argument('address')}"
         )
+    if settings.get("dry_run") and settings.get("address") and settings.get("workers") is None:
+        raise InputError(f"a dry run does not ask the cluster for its size; give {argument('workers')}")
     if (timeout := settings.get("timeout")) is not None and not 0 < timeout < float("inf"):
         raise InputError(f"{argument('timeout')} must be a number of seconds above 0")
     if not -(2**63) <= (settings.get("seed") or 0) < 2**63:

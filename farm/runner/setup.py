@@ -1,12 +1,11 @@
 """From a game's name and the shared settings to a running experiment."""
 
+import math
 import os
 import secrets
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-
-import numpy as np
+from typing import cast
 
 from db import runs
 from db import versions as queries
@@ -17,18 +16,19 @@ from farm.cluster.actors import Actors
 from farm.cluster.fleet import Fleet, LocalFleet
 from farm.cluster.link import LINK
 from farm.errors import InputError, argument
-from farm.experiments.base import UNLIMITED, C, Experiment, Session
+from farm.experiments.base import UNLIMITED, C, Experiment
 from farm.model.batch import Terms
 from farm.model.config import GameConfig
 from farm.model.games import Pool
-from farm.model.seeds import Purpose
 from farm.model.versions import Version
 from farm.runner import arguments
 from farm.runner import settings as checks
 from farm.runner.dispatcher import Dispatcher
 from farm.runner.driver import Driver
+from farm.runner.forecast import Forecast, forecast, stored_timing
+from farm.runner.listing import find_run
+from farm.runner.pilot import Pilot, Timing
 from farm.runner.recorder import Recorder, driver_name
-from farm.runner.session import RunnerSession, SessionListener
 from farm.runner.settings import Settings
 from farm.runner.waiting_line import place_in_line
 from farm.runner.workspace import Workspace
@@ -43,9 +43,13 @@ class Setup:
     def __init__(self, farm: Workspace, game: str | Pool, settings: Settings, watched: bool = False) -> None:
         """`watched` plays on this machine without Ray, with the bots' output shown."""
         checks.check(settings)
+        self.is_dry = bool(settings.get("dry_run"))
+        self._stored = farm.database if self.is_dry and farm.has_database else None  # for a dry run to read
+        farm = farm.scratch() if self.is_dry else farm
         self.farm, self.settings, self.watched = farm, settings, watched
+        self._timing: Timing | None = None  # by which a budget in time became games
         self.inputs: str | None = None  # a folder for what each program is sent
-        self.on_ray = not watched and settings.get("workers") != 0
+        self.on_ray = not (watched or self.is_dry) and settings.get("workers") != 0
         self.budget = checks.seconds_of(settings.get("duration"))
         if self.on_ray:
             farm.on_close(LINK.close)
@@ -95,20 +99,25 @@ class Setup:
         if self.budget:
             self.farm.progress.say("Timing a few games, to turn --for into a number of games.")
             seconds = min(PILOT_SECONDS, self.budget / 10)
-            games = min(
-                games, MOST_GAMES, max(1, int(self._rate(line_up, seconds) * (self.budget - seconds)))
-            )
+            with self.pilot(seconds) as pilot:
+                self._timing = pilot.time_line_up(line_up)
+                workers = self._planned_workers() if self.is_dry else pilot.workers
+            each = self._timing.seconds_per_game
+            spent = max(seconds, each * math.ceil(self._timing.games / workers))
+            games = min(games, MOST_GAMES, max(1, int(workers * (self.budget - spent) / each)))
             self.budget = None
         return games
 
     @contextmanager
-    def scratch(self) -> Iterator[Session]:
-        """A session that stores nothing, for measuring before a run. What is decided by it goes in the arguments."""
+    def pilot(self, seconds: float, pool: Pool | None = None) -> Iterator[Pilot]:
+        """For timing games before a run. What is decided by that goes in the run's arguments."""
         with self._dispatching() as dispatcher:
-            yield RunnerSession(self.pool, secrets.randbits(53), dispatcher, SessionListener())
+            yield Pilot(pool or self.pool, dispatcher, seconds)
 
     def run(self, experiment: Experiment[C]) -> C:
-        """Stores a new run and plays it to its conclusion."""
+        """Stores a new run and plays it to its conclusion. A dry run gives a `Forecast` in its place."""
+        if self.is_dry:
+            return cast(C, self._forecast(experiment))
         seed, driver = self.settings.get("seed"), driver_name()
         names = list(dict.fromkeys(version.name for version in arguments.versions_in(experiment)))
         title = ", ".join(names) if len(names) <= LONGEST_TITLE else f"{len(names)} versions"
@@ -139,6 +148,10 @@ class Setup:
         return self.drive(experiment, run_id, driver)
 
     def drive(self, experiment: Experiment[C], run_id: int, driver_id: str) -> C:
+        if self._stored:
+            with self._stored.read() as connection:
+                run = find_run(connection, run_id, whole=False)
+            return cast(C, self._forecast(experiment, run.games, run.seconds))
         farm = self.farm
         driver = Driver(
             experiment,
@@ -182,7 +195,7 @@ class Setup:
     @contextmanager
     def _dispatching(self) -> Iterator[Dispatcher]:
         workers = self.settings.get("workers")
-        terms = self.terms(show_output=not self.on_ray, record=self.watched)
+        terms = self.terms(show_output=not (self.on_ray or self.is_dry), record=self.watched)
         # A referee holds the clock itself, so its bots must not share a core with a sibling thread.
         cores = usable_cores(physical=self.game.has_referee)
         fleet: Fleet
@@ -197,16 +210,23 @@ class Setup:
             if isinstance(fleet, Actors) and not fleet.is_cut_off:
                 LINK.release()
 
-    def _rate(self, line_up: Sequence[Version], seconds: float) -> float:
-        with self._dispatching() as dispatcher:
-            session = RunnerSession(self.pool, secrets.randbits(53), dispatcher, SessionListener())
-            roles = np.arange(len(line_up))
-            session.launch(
-                UNLIMITED, lambda numbers: session.dealer.deal(line_up, roles, Purpose.SELECTION, numbers)
-            )
-            started = None
-            for _ in session.stream(UNLIMITED):
-                started = started or time.monotonic()
-                if time.monotonic() - started > seconds:
-                    break
-            return dispatcher.fleet.size * dispatcher.matches_played / max(dispatcher.core_seconds, 1e-6)
+    def _planned_workers(self) -> int:
+        workers = 1 if self.watched else self.settings.get("workers")
+        return usable_cores(physical=self.game.has_referee) if workers is None else max(workers, 1)
+
+    def _forecast(self, experiment: Experiment, played: int = 0, spent: float = 0) -> Forecast:
+        """Games are timed on one core of this machine, so that a forecast for any number of workers starts none."""
+        timing, elsewhere = self._timing, None
+        if self._stored and not timing:
+            with self._stored.read() as connection:
+                timing = stored_timing(connection, experiment)
+        if not timing:
+            self.farm.progress.say("Timing a few games.")
+            experiment.attach(self.catalogue, 0, lambda version: False)
+            with self.pilot(PILOT_SECONDS) as pilot:
+                timing = pilot.time(experiment.play)
+        if other := experiment.games_elsewhere():
+            with self.pilot(PILOT_SECONDS, other[0]) as pilot:
+                elsewhere = pilot.time_line_up((2 * arguments.versions_in(experiment))[:2])
+        budget = max(self.budget - spent, 1e-9) if self.budget else None
+        return forecast(experiment, timing, elsewhere, self._planned_workers(), budget, played)

@@ -1,5 +1,6 @@
 """What every call needs: the working directory's games, the database, and somewhere to show progress."""
 
+import copy
 import os
 import shlex
 from collections.abc import Callable, Mapping
@@ -46,15 +47,25 @@ class Workspace:
     @property
     def database_to_read(self) -> Database:
         """For calls that only look: where there is no database, they make none."""
-        if (
-            "database" in vars(self)
-            or "://" in self.location
-            or os.path.exists(os.path.expanduser(self.location))
-        ):
+        if self.has_database:
             return self.database
         if self._named_database and self.location != MEMORY:
             raise InputError(f"there is no database {self.location}")
         return Database(MEMORY)
+
+    @property
+    def has_database(self) -> bool:
+        return (
+            "database" in vars(self)
+            or "://" in self.location
+            or os.path.exists(os.path.expanduser(self.location))
+        )
+
+    def scratch(self) -> Self:
+        """The same games and versions, in memory and without runs: what is stored there is not kept."""
+        scratch = copy.copy(self)
+        scratch.database = without_matches(self.database) if self.has_database else Database(MEMORY)
+        return scratch
 
     @property
     def database_option(self) -> str:

@@ -156,7 +156,7 @@ def test_the_margin_rejects_sooner_and_never_accepts(toy, farm):
 )
 def test_equal_cpu_sets_a_cost_of_any_shape(toy, farm, monkeypatch, cost, start, equal):
     monkeypatch.setattr(
-        "farm.experiments.equal_cpu._time_turns",
+        "farm.runner.pilot.Pilot.time_turns",
         lambda _, *sides: [cost(one.constants["effort"]) for one in sides],
     )
     found = farm.compare(
@@ -167,7 +167,7 @@ def test_equal_cpu_sets_a_cost_of_any_shape(toy, farm, monkeypatch, cost, start,
 
 def test_equal_cpu_sets_the_cost_constant(toy, farm, monkeypatch):
     monkeypatch.setattr(
-        "farm.experiments.equal_cpu._time_turns",
+        "farm.runner.pilot.Pilot.time_turns",
         lambda _, new, old: [500 + one.constants["effort"] ** 1.5 for one in (new, old)],
     )
     found = farm.compare("race", "fast:effort=10", "slow:effort=3000", equal_cpu="effort", workers=0)
