@@ -27,8 +27,9 @@ from farm.code.working_copy import WorkingCopy
 from farm.errors import Setback
 from farm.model.batch import Entrant, Terms
 from farm.model.frozen import digest
-from farm.model.games import Game
+from farm.model.games import Game, defaults
 from farm.programs import builds
+from farm.programs.program import spelt
 from farm.programs.protocols import LOG, RELAYED, SEED, Referee, RefereeFiles, for_seats
 from farm.system.child import WATCH_SECONDS, Child, Remarks, with_tail
 from farm.system.facts import as_json
@@ -69,6 +70,7 @@ class RefereeArena:
         self._keeper = JvmKeeper(
             referee.protocol == "brutaltester" and not terms.is_rehearsal, self.launchers.folder
         )
+        self._options = defaults(game.options)
         self._names: Sequence[str] = ()
         self._written_for: object = None
         self._entrants: Sequence[Entrant] = ()
@@ -95,7 +97,9 @@ class RefereeArena:
         results: Results,
     ) -> None:
         results.seats["cpu"] = np.nan
-        with self.hosting([(code, {**options, **constants}) for code, constants in entrants]) as limits:
+        self._options = {name: options[name] for name in self.game.options}
+        shared = {name: value for name, value in options.items() if name not in self._options}
+        with self.hosting([(code, {**shared, **constants}) for code, constants in entrants]) as limits:
             for row, (seed, seats) in enumerate(zip(seeds.tolist(), seating.tolist(), strict=True)):
                 self.beacon[0] = row, REFEREE
                 seated = [index for index in seats if index >= 0]
@@ -248,6 +252,7 @@ class RefereeArena:
     def _arguments(self, seed: int, seated: list[int]) -> list[str]:
         values = {"%DIR%": str(self.launchers.bots)} | dict.fromkeys(SEED, str(seed))
         values |= dict.fromkeys(LOG, str(self.launchers.log))
+        values |= {f"{{{name}}}": text for name, text in spelt(self._options).items()}
         for number, index in enumerate(seated, 1):
             values[f"{{P{number}}}"], values[f"%P{number}%"] = self._players[index]
         return self.commands[len(seated)].arguments(values)

@@ -21,6 +21,7 @@ from numba.extending import is_jitted
 
 import sim
 from farm.code.cache import Built, Declared, Uncompilable, Unit
+from farm.code.choices import check_choices
 from farm.code.complaints import changes_to_game, complaint
 from farm.code.loader import Loader
 from farm.code.lookout import LOOKOUT
@@ -151,6 +152,7 @@ def _make(unit: Unit, compiled: bool) -> Built:
         with LOOKOUT.gathering():
             built, compile_entry = pkgutil.resolve_name(unit.preparer)(unit)
         faulthandler.cancel_dump_traceback_later()
+        check_choices(unit, built.declared)
         if compiled and built.jitted:
             built.machine_code = compile_entry().saved
     except Changed:

@@ -92,8 +92,12 @@ def range_of(
     if name not in version.declared:
         raise unknown("constant", name, version.declared)
     constant = version.declared[name]
+    if constant.choices:
+        raise InputError(
+            f"constant {name} has choices, not a range; try them all with `farm sweep GAME {version.name} {name}`"
+        )
     if ends is not None:
-        low, high = (_value(version, name, end) for end in ends)
+        low, high = (float(_value(version, name, end)) for end in ends)
     elif constant.kind is bool:
         low, high = 0, 1
     elif constant.low is None or constant.high is None:
@@ -104,7 +108,7 @@ def range_of(
         raise InputError(
             f"constant {name}: the range {low:g}:{high:g} is empty; write LOW:HIGH, with LOW below HIGH"
         )
-    first = version.constants[name] if start is None else _value(version, name, start)
+    first = float(version.constants[name] if start is None else _value(version, name, start))
     if start is not None and not low <= first <= high:
         raise InputError(f"constant {name}: the start {start} is outside the range {low:g}:{high:g}")
     return Range(
@@ -126,7 +130,12 @@ def tuning_range(version: Version, name: str, text: str | None) -> Range:
 
 
 def sweep_values(version: Version, name: str, text: str | None) -> list[Value]:
-    """`a,b,c`, `low:high:count`, `low:high`, or nothing for the declared range. Sorted, and each once."""
+    """`a,b,c`, `low:high:count`, `low:high`, or nothing for the declared range or choices.
+
+    Each comes once: numbers in rising order, and words in that of their declaration.
+    """
+    if text is None and name in version.declared and version.declared[name].choices:
+        text = ",".join(map(str, version.declared[name].choices))
     if text is None:
         return _spaced(version, range_of(version, name), USUAL_COUNT)
     values: set[Value] = set()
@@ -143,7 +152,8 @@ def sweep_values(version: Version, name: str, text: str | None) -> list[Value]:
         values.update(_spaced(version, range_of(version, name, parts[:2]), int(count)))
     if not values:
         raise InputError(f"{name}= lists no values; write {name}=A,B,C or {name}=LOW:HIGH:COUNT")
-    return sorted(values)
+    constant = version.declared[name]
+    return sorted(values, key=constant.choices.index if constant.kind is str else float)
 
 
 def read_parameter_lines(version: Version, path: Path) -> list[Range]:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +32,8 @@ class Tuned:
     name: str
     start: Value
     best: Value
-    low: Value
-    high: Value
+    low: bool | int | float
+    high: bool | int | float
     mattered: bool  # whether the results clearly depended on it
     share: float  # of the gain that the tuner expects
     bound: str  # "low" or "high" if it ended there
@@ -176,5 +177,5 @@ class Tune(Search[Tuning]):
             tuner, self.start.but(self.held, trial=True), self.ranges, self.against, self.margin, is_current
         )
 
-    def _typed(self, values: np.ndarray) -> dict[str, Value]:
+    def _typed(self, values: np.ndarray) -> dict[str, Any]:
         return typed(self.start, self.ranges, values)

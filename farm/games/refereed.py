@@ -16,9 +16,9 @@ from farm.model.batch import Arena, Terms
 from farm.model.config import FILE, Config
 from farm.model.frozen import Code, digest
 from farm.model.games import Game, Say
-from farm.model.versions import Version
+from farm.model.versions import Version, spell
 from farm.programs import findings, protocols
-from farm.programs.freezing import freeze_source
+from farm.programs.freezing import freeze_source, read_constants
 from farm.programs.gather import Gathering
 from farm.programs.program import SEAT_PLACEHOLDERS, Program
 from farm.programs.protocols import Referee, RefereeFiles
@@ -64,6 +64,9 @@ class RefereedGame(Game):
             seats,
             protocols.SEEDS.get(declared.protocol or "", protocols.JAVA_SEEDS),
             declared.timeout or protocols.TIMEOUT,
+            options=read_constants(
+                [f"{name}={spell(value)}" for name, value in declared.options.items()], f"{where} options:"
+            ),
             presets=declared.presets,
             code=code,
             referee=Referee(declared.protocol or "", command.text, dir_bots),

@@ -27,7 +27,7 @@ from farm.output.result import Block, Result
 from farm.runner.listing import IMPORT
 from farm.runner.workspace import Workspace
 from farm.system.machine import rare_collections
-from sim.constants import Constant, Value
+from sim.constants import Value, taking
 from sim.contract import GAME_DEFAULTS
 
 UNKNOWN_RULES = "imported"
@@ -160,7 +160,10 @@ def _labelled(name: str, label: PoolLabel, seats: set[int], labels: Sequence[Poo
     return replace(
         _stub(name, label.rules),
         seats=tuple(sorted(seats)),
-        options={key: Constant(value) for key, value in label.defaults.items()},
+        options={
+            key: taking([*(one.options.get(key, value) for one in labels), value])
+            for key, value in label.defaults.items()
+        },
         presets={spell_all(values): values for values in shared if values},
     )
 

@@ -10,7 +10,7 @@ from sqlalchemy import Row
 from farm.model.frozen import NAME_ONLY
 from farm.model.games import constants_from_json, defaults
 from farm.model.versions import Version, changes, spell_all
-from sim.constants import SWITCH_WORDS, Value
+from sim.constants import SWITCH_WORDS, Value, read_value, taking
 
 KEY_DIGITS = 16
 POOL = re.compile(r"(.+)@(\S+)(?: ([^(].*?))?(?: \(default (.*)\))?")
@@ -61,9 +61,8 @@ class PoolLabel:
 
 def _values(text: str | None) -> dict[str, Value]:
     def typed(word: str) -> Value:
-        if word in ("on", "off"):
-            return SWITCH_WORDS[word]
-        return int(word) if word.removeprefix("-").isdigit() else float(word)
+        value = SWITCH_WORDS[word] if word in ("on", "off") else read_value(word)
+        return taking([value]).default if isinstance(value, str) else value
 
     pairs = (part.split("=") for part in text.split(",")) if text else ()
     return {name: typed(word) for name, word in pairs}

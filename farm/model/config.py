@@ -2,17 +2,32 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 import strategies
 from farm.errors import InputError, unknown
-from sim.constants import Value
+from sim.constants import SWITCH_WORDS, Value, read_value
 
 FILE = "farm.toml"
 SOURCES = {"module", "path", "library", "command"}
 STARTUP = 10.0  # seconds that a bot which is a program may take to start
+
+
+def _unquoted(value: Value) -> Value:
+    """`"4"` is the number, and `"on"` the switch."""
+    value = read_value(value.strip()) if isinstance(value, str) else value
+    return SWITCH_WORDS.get(value.lower(), value) if isinstance(value, str) else value
 
 
 class GameConfig(BaseModel):
@@ -38,7 +53,8 @@ class GameConfig(BaseModel):
     run: str | None = None
     timeout: PositiveFloat | None = None
     startup: PositiveFloat = STARTUP
-    presets: dict[str, dict[str, Value]] = {}
+    options: dict[str, Value] = {}  # a referee's, each as `--constant` takes it
+    presets: dict[str, dict[str, Annotated[Value, AfterValidator(_unquoted)]]] = {}
     bots: dict[str, str] = {}  # name -> FILE[:constant=value,...]
     starter: str | None = None
     field: list[str] = []
@@ -65,6 +81,11 @@ class Config:
                 )
             if game.parameters and game.library is None:
                 raise InputError(f"{FILE}: [games.{name}] has `parameters`, which only a `library` takes")
+            if game.options and game.command is None:
+                raise InputError(
+                    f"{FILE}: [games.{name}] options are for a referee's command; "
+                    "any other game declares its own, and a preset sets them"
+                )
 
     def __getitem__(self, name: str) -> GameConfig:
         if name not in self.games:

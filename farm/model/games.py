@@ -11,7 +11,7 @@ import numpy as np
 from farm.errors import InputError, unknown
 from farm.model.config import FILE, STARTUP, Config
 from farm.model.frozen import Code, digest
-from sim.constants import Constant, Value
+from sim.constants import Constant, Value, taking
 
 if TYPE_CHECKING:
     from farm.model.batch import Arena, Terms
@@ -40,7 +40,11 @@ def defaults(declared: Mapping[str, Constant]) -> dict[str, Value]:
 
 
 def constants_to_json(declared: Mapping[str, Constant]) -> dict[str, Any]:
-    return {name: asdict(constant) for name, constant in declared.items()}
+    """Hashes are made from this, so a constant without choices says nothing of them."""
+    return {
+        name: {part: value for part, value in asdict(constant).items() if part != "choices" or value}
+        for name, constant in declared.items()
+    }
 
 
 def constants_from_json(stored: Mapping[str, Any]) -> dict[str, Constant]:
@@ -166,8 +170,14 @@ class Game:
         """
         if preset is not None and preset not in self.presets:
             raise unknown("preset", preset, self.presets)
-        named = {name: value for values in self.presets.values() for name, value in values.items()}
-        declared = {name: Constant(value) for name, value in named.items()} | dict(self.options)
+        named: dict[str, list[Value]] = {}
+        for values in self.presets.values():
+            for name in [name for name in values if name not in self.options]:
+                named.setdefault(name, []).append(values[name])
+        try:
+            declared = {name: taking(values) for name, values in named.items()} | dict(self.options)
+        except ValueError as error:
+            raise InputError(f"{FILE}: [games.{self.name}] presets: {error}") from None
         given = {**(self.presets[preset] if preset else {}), **(options or {})}
         return Pool(self, defaults(self.options) | resolve(declared, given, "option"))
 
@@ -192,4 +202,9 @@ class Pool:
         if len(self.options) == len(self.game.options):
             return own
         shared = {name.lower(): self.options[name] for name in self.options.keys() - self.game.options.keys()}
+        for name, value in own.items():
+            if isinstance(shared.get(name.lower(), value), str) != isinstance(value, str):
+                raise InputError(
+                    f"a preset sets {name} to {shared[name.lower()]}, but a bot's is like {value}"
+                )
         return {name: type(value)(shared.get(name.lower(), value)) for name, value in own.items()}

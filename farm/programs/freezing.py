@@ -98,10 +98,10 @@ def with_files(code: Code, path: Path, folder: Path, files: Sequence[str | os.Pa
     return replace(code, files=dict(sorted({**code.files, **more}.items()))).with_home(told=frozenset(more))
 
 
-def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
-    """Reads `name=default:low:high[:log][:cost]`, `name=default` and `name=on`."""
+def read_constants(texts: Sequence[str], where: str | None = None) -> dict[str, Constant]:
+    """Reads `name=default:low:high[:log][:cost]`, `name=default`, `name=on` and `name=calm,bold,odd`."""
     constants = {}
-    form = "write name=default:low:high, such as depth=4:1:9, or name=on for a switch"
+    form = "write name=default:low:high, such as depth=4:1:9, or name=on for a switch, or name=calm,bold,odd"
     for name, rest in assignments(texts, f"a constant; {form}").items():
         parts = [part.strip() for part in rest.lower().split(":")]
         flags = [part for part in parts[1:] if part in ("log", "cost", "int", "float")]
@@ -111,6 +111,8 @@ def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
                 constants[name] = marks.ranged(numbers[0], numbers[1], numbers[2], flags)
             elif len(numbers) != 1 or not numbers[0]:
                 raise ValueError(form)
+            elif "," in numbers[0]:
+                constants[name] = marks.listed(None, rest.partition(":")[0], flags)
             elif numbers[0].isalpha() and numbers[0] in SWITCH_WORDS:
                 constants[name] = Constant(SWITCH_WORDS[numbers[0]], cost="cost" in flags)
             else:
@@ -118,7 +120,7 @@ def read_constants(texts: Sequence[str]) -> dict[str, Constant]:
                 constants[name] = Constant((int if whole else float)(numbers[0]), cost="cost" in flags)
         except ValueError as error:
             why = str(error).replace("could not convert string to float", "this is not a number")
-            raise InputError(f"{argument('constants')} {name}={rest}: {why}") from None
+            raise InputError(f"{where or argument('constants')} {name}={rest}: {why}") from None
     return constants
 
 

@@ -1,11 +1,14 @@
-"""Literals that a comment marks as constants, in any language: `double DECAY = 0.9; // farm 0.5:1`."""
+"""Literals that a comment marks as constants, in any language: `double DECAY = 0.9; // farm 0.5:1`.
+
+A list after `farm` gives choices, for a string, a name or a number: `Style style = CALM; // farm CALM,BOLD`.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from farm.errors import InputError
-from sim.constants import Constant, Value
+from sim.constants import Constant, Value, read_value
 
 OPENER = r"(?://+!?|/\*+|\(\*|#|--)"
 END = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -14,6 +17,19 @@ MARK = re.compile(
     rf"{OPENER}\s*farm\b:?\s*(?:(?!switch\b)(?P<name>[A-Za-z]\w*)[\s=]+)?"
     rf"(?:(?P<low>{END})\s*:\s*(?P<high>{END})(?![\w.:]|,\d)|(?P<switch>switch\b)){FLAGS}"
     rf"(?P<help>(?:(?!\*[/)]|{OPENER}\s*farm\b).)*)",
+    re.ASCII,
+)
+CHOICE = r"[-+]?[\w.](?:[\w.+-]*\w)?"
+CHOICES_MARK = re.compile(
+    rf"{OPENER}\s*farm\b:?\s*(?:(?P<name>[A-Za-z]\w*)[\s=]+)?"
+    rf"(?P<choices>(?>{CHOICE})(?:,\s*(?>{CHOICE}))+)(?!:\d)(?P<flags>(?:\s+cost\b)?)"
+    r"(?P<help>(?:(?!\*[/)]).)*)",
+    re.ASCII,
+)
+CHOSEN = re.compile(
+    r"(?:[=({\[,]|(?<!:):(?!:)|<-|\breturn|#\s*define\s+\w+\s)\s*"
+    r"""(?P<value>(?P<quote>["'`])|(?:[A-Za-z_]\w*(?:::|\.))*)"""
+    rf"(?P<literal>{CHOICE})(?(quote)(?P=quote))[\s;,)}}\]]*$",
     re.ASCII,
 )
 BARE_MARK = re.compile(rf"{OPENER}\s*farm\s*(?:\*[/)]\s*)?$")
@@ -28,8 +44,9 @@ NAMES = [
     re.compile(form + r"\s*$")
     for form in (
         r"#\s*define\s+(\w+)\s*\(?",
-        r"\b(\w+)\s+(?:u?int\d*|float\d+|bool)\s*=",  # Go
-        r"\b(?<!:)(\w+)\s*:\s*[\w.]+\s*=",  # Rust, Python, Kotlin, TypeScript
+        r"\b(\w+)\s+(?:u?int\d*|float\d+|bool|string)\s*=",  # Go
+        r"\b(\w+)\s*\[\s*\]\s*=",  # a string in C
+        r"\b(?<!:)(\w+)\s*:\s*&?(?:'static\s+)?[\w.]+\s*=",  # Rust, Python, Kotlin, TypeScript
         r"""\b(\w+)["']?\s*(?::?=|<-|[:{])""",
     )
 ]
@@ -85,7 +102,7 @@ def rewritten(path: str, content: bytes, values: Mapping[str, Value]) -> bytes:
 
 def ranged(default: str, low: str, high: str, flags: list[str], help_: str = "") -> Constant:
     """A number with a range, from their spellings. Unless flagged, it is an integer if all three are."""
-    numbers: list[Value] = [float(text) for text in (default, low, high)]
+    numbers: list[float] = [float(text) for text in (default, low, high)]
     if "int" in flags or ("float" not in flags and not re.search("[.eE]", default + low + high)):
         if not all(float(number).is_integer() for number in numbers):
             raise ValueError("an integer needs a range of whole numbers")
@@ -93,8 +110,43 @@ def ranged(default: str, low: str, high: str, flags: list[str], help_: str = "")
     return Constant(numbers[0], numbers[1], numbers[2], help_, "log" in flags, "cost" in flags)
 
 
+def listed(default: str | None, choices: str, flags: list[str], help_: str = "") -> Constant:
+    """A constant with choices, from their spellings. Without a default, the first is."""
+    values = [read_value(word.strip()) for word in choices.split(",")]
+    if len(values) == 2 and all(isinstance(value, int) for value in values):
+        raise ValueError(
+            f"{choices} could be a decimal or a range; write a point for decimals, LOW:HIGH for a range, "
+            "and three or more whole numbers for choices"
+        )
+    return Constant(default or values[0], help=help_, cost="cost" in flags, choices=values)
+
+
+def _choices_of_line(line: str) -> tuple[str, Constant, tuple[int, int]] | None:
+    """A comment such as `farm gold, then build` is a mark only if the value before it is in its list."""
+    mark = CHOICES_MARK.search(line)
+    literal = mark and CHOSEN.search(line, 0, mark.start())
+    if not (mark and literal):
+        return None
+    words = [read_value(word.strip()) for word in mark["choices"].split(",")]
+    if read_value(literal["literal"]) not in words:
+        if " " in mark["choices"] or mark["name"] or not isinstance(words[0], str):
+            return None
+        raise ValueError(f"{literal['literal']} is not among the choices {mark['choices']}")
+    if not (name := mark["name"] or _name(line[: literal.start("value")])):
+        raise ValueError("this constant needs a name; write it in the mark, as in `farm style calm,bold`")
+    constant = listed(literal["literal"], mark["choices"], mark["flags"].split(), _help(mark))
+    return name, constant, literal.span("literal")
+
+
+def _help(mark: re.Match) -> str:
+    return mark["help"].encode("latin-1").decode(errors="replace").strip(" \t,:-")
+
+
 def _marks_of_line(line: str) -> Iterator[tuple[str, Constant, tuple[int, int]]]:
     marks = list(MARK.finditer(line))
+    if not marks and (choices := _choices_of_line(line)):
+        yield choices
+        return
     for mark in marks:
         literal = LITERAL.search(line, 0, mark.start())
         if literal is None:
@@ -117,7 +169,7 @@ def _name(before: str) -> str | None:
 
 def _constant(mark: re.Match, literal: re.Match, before: str) -> Constant:
     text, flags = re.sub("[_']", "", literal["literal"]).lower(), re.findall(r"\w+", mark["flags"])
-    help_ = mark["help"].encode("latin-1").decode(errors="replace").strip(" \t,:-")
+    help_ = _help(mark)
     if mark["switch"]:
         if text not in ("true", "false", "1", "0"):
             raise ValueError("a switch must be true, false, 1 or 0")
@@ -136,6 +188,8 @@ def _constant(mark: re.Match, literal: re.Match, before: str) -> Constant:
 
 
 def _spelt(value: Value, like: str) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return str(int(value)) if like.isdigit() else str(value) if like.istitle() else str(value).lower()
     return re.sub(r"^(-?\d)e", r"\1.0e", repr(value))  # some languages want a point before an exponent

@@ -54,11 +54,11 @@ class Program(Code):
 
     def placeholders(self, constants: Mapping[str, Value]) -> dict[str, str]:
         named = {"source": as_argument(self.entry), "binary": f"{OUTPUT}/program"}
-        return {f"{{{name}}}": text for name, text in (named | _spelt(constants)).items()}
+        return {f"{{{name}}}": text for name, text in (named | spelt(constants)).items()}
 
     def environment(self, constants: Mapping[str, Value]) -> dict[str, str]:
         """The constants that are not built in, each under its own name."""
-        return {name: text for name, text in _spelt(constants).items() if name not in self.built_in}
+        return {name: text for name, text in spelt(constants).items() if name not in self.built_in}
 
     def with_marks_set(self, constants: Mapping[str, Value]) -> Self:
         if not constants:
@@ -132,5 +132,6 @@ class Program(Code):
         command.check_program(Path(copy.root), f"{mend} (the bot runs in a copy that holds {held})")
 
 
-def _spelt(constants: Mapping[str, Value]) -> dict[str, str]:
-    return {name: repr(int(value) if isinstance(value, bool) else value) for name, value in constants.items()}
+def spelt(constants: Mapping[str, Value]) -> dict[str, str]:
+    """Values as a program is given them."""
+    return {name: str(int(value) if isinstance(value, bool) else value) for name, value in constants.items()}

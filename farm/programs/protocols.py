@@ -113,7 +113,18 @@ def whole_command(declared: GameConfig, where: str, most_seats: int) -> Command:
             f"{where} seed_argument and log_argument are for brutaltester; put them in the command"
         )
     command = Command(" ".join([command.text, *filter(None, added)]), command.what)
-    command.check(PLACEHOLDERS)
+    options = [f"{{{name}}}" for name in declared.options]
+    for name in {name for values in declared.presets.values() for name in values} - declared.options.keys():
+        if f"{{{name}}}" in command.placeholders:
+            raise InputError(
+                f"{command.what} has {{{name}}}; give it a default, as in options = {{ {name} = 4 }}"
+            )
+    command.check([*PLACEHOLDERS, *options])
+    for option in options:
+        if option in PLACEHOLDERS:
+            raise InputError(f"{where} options: {option} has a meaning already; choose another name")
+        if option not in command.placeholders:
+            raise InputError(f"{command.what} has no {option}, so that option would not reach the referee")
     return command
 
 
