@@ -6,6 +6,7 @@ from typing import Any
 from db import versions as queries
 from db.database import MEMORY, Database
 from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
+from farm.api.calls import around_every_call
 from farm.api.compare import ablate, compare
 from farm.api.league import league
 from farm.api.machine import down, up
@@ -17,8 +18,10 @@ from farm.api.replays import matches, replay
 from farm.api.results import results, write_results
 from farm.api.runs import backup, resume, run, runs, stop
 from farm.api.sweep import sweep
+from farm.api.tidying import delete_run, delete_version, rename
 from farm.api.tournament import ratings, tournament
-from farm.api.tune import tune
+from farm.api.tune import climb, tune
+from farm.api.waiting import wait
 from farm.catalogue.pools import as_stored
 from farm.histories.importing import import_
 from farm.model.config import Config
@@ -30,6 +33,7 @@ from farm.runner.workspace import Workspace
 Result.notebook = Notebook()
 
 
+@around_every_call
 class Farm(Workspace):
     """A working directory with its `farm.toml`, and a database.
 
@@ -41,6 +45,7 @@ class Farm(Workspace):
     compare = compare
     sweep = sweep
     tune = tune
+    climb = climb
     ablate = ablate
     league = league
     play = play
@@ -51,7 +56,9 @@ class Farm(Workspace):
     show = show
     diff = diff
     export = export
+    rename = rename
     retire = retire
+    delete_version = delete_version
     new_bot = new_bot
     new_game = new_game
     check = check
@@ -60,6 +67,8 @@ class Farm(Workspace):
     run = run
     resume = resume
     stop = stop
+    wait = wait
+    delete_run = delete_run
     backup = backup
 
     ratings = ratings

@@ -42,7 +42,7 @@ def matches(
     own, other = (stored_name(farm, game, spec) if spec else None for spec in (version, against))
     with farm.database_to_read.read() as connection:
         found = find(Registries(connection), game, own, show, other, run, limit)
-    hints = [f"To watch one: farm replay {one.match}{farm.database_option}" for one in found.matches[:1]]
+    hints = [f"To watch one: farm replay {one.match}" for one in found.matches[:1]]
     if seeds is not None:
         listed = [one.seed for one in found.matches if one.seed is not None]
         count = write_seeds(listed, farm.folder / os.path.expanduser(seeds))

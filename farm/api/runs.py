@@ -59,10 +59,7 @@ def stop(farm: Workspace, run: int) -> Done:
         with farm.database.read() as connection:
             row = find_run(connection, run, whole=False)
         if state_of(row) != State.RUNNING:
-            return Done(
-                message=f"Run {run} stopped after {row.games:,} games. "
-                f"To go on: farm resume {run}{farm.database_option}"
-            )
+            return Done(message=f"Run {run} stopped after {row.games:,} games. To go on: farm resume {run}")
         time.sleep(0.05)
     host, pid = row.driver.split()[:2]
     raise FarmError(f"run {run} was asked to stop and has not yet; its driver is process {pid} on {host}")

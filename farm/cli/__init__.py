@@ -9,15 +9,16 @@ import traceback
 from typing import NoReturn
 
 from farm.cli.common import app
+from farm.cli.tasks import ByTask
 from farm.errors import FarmError, Interrupted, on_command_line
 
-# In the order of the help.
 MODULES = (
     "tournament",
     "compare",
     "tune",
     "bots",
     "runs",
+    "tidying",
     "replays",
     "pages",
     "results",
@@ -25,6 +26,8 @@ MODULES = (
     "machine",
 )
 MANY_VALUED = ("--against",)
+
+app.info.cls = ByTask
 
 
 def spread(words: list[str]) -> list[str]:

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(
     help="Plays versions of a contest bot against each other, and tells which is stronger.\n\n"
-    "A VERSION is a name, a path to a bot file, or either with overrides: routes:decay=0.9,depth=12",
+    "A VERSION is a name, a bot's file, or that file in git (bot.py@HEAD); "
+    "any of them may set constants: routes:decay=0.9,depth=12",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -1,5 +1,6 @@
-"""`farm runs`, `resume`, `stop` and `backup`."""
+"""`farm runs`, `resume`, `stop`, `wait` and `backup`."""
 
+import signal
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
@@ -29,6 +30,17 @@ def resume(farm: "Farm", run: AnyRun = None, **settings: Any) -> "Result":
 def stop(farm: "Farm", run: Annotated[int, Argument(metavar="RUN")]) -> "Result":
     """Stop a run, keeping what it has played."""
     return farm.stop(run)
+
+
+@command()
+def wait(farm: "Farm", run: AnyRun = None) -> "Result":
+    """Return when a run has ended, or all on this machine; exits as it did."""
+    # Only a command that Ctrl-C kills makes a shell drop the rest of `farm wait; sudo poweroff`.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        return farm.wait(run)
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 @command()

@@ -82,7 +82,6 @@ def climb(
     **settings: Any,
 ) -> "Result":
     """Tune, confirm, keep and go on, for as long as there is something to gain."""
-    from farm.api.tune import climb
 
     settings |= {"games": games, "against": against}
-    return climb(farm, game, version, *constants or [], ranges=ranges, margin=margin, **settings)
+    return farm.climb(game, version, *constants or [], ranges=ranges, margin=margin, **settings)

@@ -10,7 +10,7 @@ from typing import Self
 
 from db import versions as queries
 from db.copies import without_matches
-from db.database import MEMORY, Database
+from db.database import MEMORY, Database, name_of
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue
 from farm.errors import InputError, unknown
@@ -70,7 +70,7 @@ class Workspace:
     @property
     def database_option(self) -> str:
         """What a printed command needs in order to find this database. It never holds a password."""
-        return f" --db {shlex.quote(self.database.name)}" if self._named_database else ""
+        return f" --db {shlex.quote(name_of(self.location))}" if self._named_database else ""
 
     @property
     def config(self) -> Config:

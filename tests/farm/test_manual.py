@@ -24,7 +24,7 @@ def commands(page):
     """The words after `farm` of each command in the page's shell blocks."""
     typed = re.sub(r"(?m)^(?=farm|scripts)", "$ ", "".join(blocks(page, "sh")))
     text = (typed + "".join(blocks(page, "console", "text"))).replace("\\\n", " ")
-    found = re.findall(r"(?:\$ |&& )(?:farm|scripts/run) (.*?)(?= &&| > | \| |$)", text, re.M)
+    found = re.findall(r"(?:\$ |&& )(?:farm|scripts/run) (.*?)(?= &&|; | > | \| |$)", text, re.M)
     return [shlex.split(line, comments=True) for line in found]
 
 
