@@ -100,6 +100,8 @@ runs = Table(
     Column("driver", Text),
     Column("stop_asked", Boolean, nullable=False),
     Column("author", Prose),
+    Column("pace", Double),
+    Column("seconds_left", JSON(none_as_null=True)),
 )
 
 versions = Table(

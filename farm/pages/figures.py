@@ -1,10 +1,12 @@
 """Each kind of result's charts. A new experiment's page needs nothing more, and does without if need be."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import singledispatch
 
 from farm.experiments.ablate import Ablation
+from farm.experiments.climb_steps import Climbed, Outcome
 from farm.experiments.compare import Comparison
 from farm.experiments.screen import Screening
 from farm.experiments.sweep import Swept
@@ -75,11 +77,16 @@ def _gap(name: str, elo: float, low: float, high: float, remark: str = "") -> Es
     return Estimate(name, elo, low, high, spell_gap(elo, 0), spell_gap_interval(low, high, 0), colour, remark)
 
 
-def _gaps_chart(title: str, caption: str, gaps: Iterable[Estimate]) -> Estimates:
+def _gaps_chart(title: str, caption: str, gaps: Iterable[Estimate], joined: bool = False) -> Estimates:
     rows = list(gaps)
     known = [end for row in rows for end in (row.low, row.elo, row.high) if abs(end) < OFF_THE_SCALE]
+    known += [math.copysign(1000, row.elo) for row in rows if abs(row.elo) >= OFF_THE_SCALE]
     return Estimates(
-        title=title, caption=caption, axis=Axis.around("Elo", [0, *known], spell_signed), rows=rows
+        title=title,
+        caption=caption,
+        axis=Axis.around("Elo", [0, *known], spell_signed),
+        rows=rows,
+        joined=joined,
     )
 
 
@@ -129,7 +136,7 @@ def _walk(found: Comparison, title: str, caption: str, most_ticks: int = 6) -> P
         title=title,
         caption=caption,
         x=Axis.between("Games", 0, 1.03 * max([6, *games]), most=most_ticks),
-        y=Axis.between("LLR", -reach, reach, spell_signed, most_ticks),
+        y=Axis.between("LLR", -reach, reach, spell_signed),
         lines=[Line(games, llrs)],
         dots=[
             Mark(x, y, f"LLR {y:+.2f} after {x:,} games") for x, y in zip(games[-1:], llrs[-1:], strict=True)
@@ -206,6 +213,38 @@ def _ablation(ablation: Ablation) -> list[Chart]:
 @figures.register
 def _sweep(swept: Swept) -> list[Chart]:
     return sweeps.charts(swept)
+
+
+@figures.register
+def _climb(climbed: Climbed) -> list[Chart]:
+    """The way up, in self-play and against the field; then every step that was tried."""
+    charts: list[Chart] = []
+    for title, totals in (
+        (f"Elo over {climbed.start}", [step.total for step in climbed.kept]),
+        (f"The same, both against {', '.join(climbed.against)}", [step.field_total for step in climbed.kept]),
+    ):
+        way_up = [
+            _gap(step.version, total.elo, total.low, total.high, f"step {step.number}")
+            for step, total in zip(climbed.kept, totals, strict=True)
+            if total
+        ]
+        if way_up:
+            start = Estimate(climbed.start, 0, 0, 0, "0", "", GREY, "the start")
+            charts.append(
+                _gaps_chart(title, "Each kept step, measured on fresh seeds.", [start, *way_up], joined=True)
+            )
+    tried = [
+        replace(
+            _gap(step.version, gain.elo, gain.low, gain.high, f"step {step.number}: {step.outcome}"),
+            colour={Outcome.KEPT: GREEN, Outcome.NO_GAIN: GREY}.get(step.outcome, RED),
+        )
+        for step in climbed.steps
+        if (gain := step.gain)
+    ]
+    if tried:
+        caption = "Green ones were kept. Red ones were refused by the field, or by earlier versions."
+        charts.append(_gaps_chart("Each step's Elo over its parent", caption, tried))
+    return charts
 
 
 @figures.register

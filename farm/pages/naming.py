@@ -1,7 +1,7 @@
 """A run's findings hold the names of its day. A page shows today's, as links."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,9 +11,21 @@ from markupsafe import Markup
 from farm.catalogue.store import Registry
 from farm.model.versions import changes, name_by_changes, name_by_hash
 from farm.pages.markup import breakable
+from farm.runner.participants import mentions
 
 # The fields of conclusions that hold versions' names.
-NAME_FIELDS = {"version", "opponent", "against", "start", "old", "parent", "winner"}
+NAME_FIELDS = {
+    "version",
+    "opponent",
+    "against",
+    "start",
+    "old",
+    "parent",
+    "winner",
+    "reason",
+    "objection",
+    "notes",
+}
 # A name stands alone: it is not the start of `routes-2`, `routes@1a2b3c4d` or `routes:depth=3`.
 ALONE = r"(?<![\w.+@=/-])({})(?![\w@+=/%-]|[.:,]\w)"
 
@@ -27,7 +39,7 @@ class Names:
     @classmethod
     def of_run(cls, registry: Registry, run: int, arguments: Any, link: Callable[..., str]) -> "Names":
         """Those that the run was given, and those that it may have found."""
-        then = {one["version_id"]: one["name"] for one in _versions_in(arguments)}
+        then = {one["version_id"]: one["name"] for one in mentions(arguments)}
         ids: dict[str, int] = {}
         for version_id, row in registry.rows.items():
             if row.run_id == run:
@@ -46,30 +58,37 @@ class Names:
     def rename(self, conclusion: Any) -> tuple[Any, "Names"]:
         """A stored conclusion with today's names, and those names. A label such as `best` may have moved since."""
         today: dict[str, int] = {}
-        name_today = cache(self._today)
 
-        def renamed(value: Any, is_name: bool) -> Any:
+        @cache
+        def retold(text: str) -> str:
+            parts = self._split(text)
+            for at in range(1, len(parts), 2):
+                version_id, parts[at] = self.ids[parts[at]], self._today(parts[at])
+                today[parts[at]] = version_id
+            return "".join(parts)
+
+        def renamed(value: Any, has_names: bool) -> Any:
             if isinstance(value, dict):
                 inner = (key for key in value if key in NAME_FIELDS or isinstance(value[key], dict | list))
                 return value | {key: renamed(value[key], key in NAME_FIELDS) for key in inner}
             if isinstance(value, list):
-                return [renamed(item, is_name) for item in value]
-            if not (is_name and value in self.ids):
-                return value
-            today[name := name_today(value)] = self.ids[value]
-            return name
+                return [renamed(item, has_names) for item in value]
+            return retold(value) if has_names and isinstance(value, str) else value
 
         return renamed(conclusion, False), Names(self.registry, today, self.link)
 
     def linked(self, text: object) -> Markup:
-        text = str(text)
+        parts = self._split(str(text))
+        return Markup().join(self._link(part) if at % 2 else part for at, part in enumerate(parts))
+
+    def _split(self, text: str) -> list[str]:
+        """Every second part is a name. One that is a number cannot be told from a figure, so it is left alone."""
         if text in self.ids and not text.isdigit():
-            return self._link(text)
+            return ["", text]
         found = sorted(
             (name for name in self.ids if name in text and not name.isdigit()), key=len, reverse=True
         )
-        parts = re.split(ALONE.format("|".join(map(re.escape, found))), text) if found else [text]
-        return Markup().join(self._link(part) if at % 2 else part for at, part in enumerate(parts))
+        return re.split(ALONE.format("|".join(map(re.escape, found))), text) if found else [text]
 
     def _link(self, name: str) -> Markup:
         path = self.link("version", self.ids[name])
@@ -79,11 +98,3 @@ class Names:
         """A name by a commit never moves, and says more than one by the version's own hash."""
         today = self.registry.name(self.ids[name])
         return name if "@" in today and re.search(r"@[0-9a-f]{7,}$", name) else today
-
-
-def _versions_in(stored: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(stored, dict) and "version_id" in stored:
-        yield stored
-    elif isinstance(stored, dict | list):
-        for value in stored.values() if isinstance(stored, dict) else stored:
-            yield from _versions_in(value)

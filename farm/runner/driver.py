@@ -66,6 +66,7 @@ class Driver(SessionListener, Generic[C]):
         self._games_left: tuple[float, float] | None = None
         self._announced: float | None = None  # the seconds of the run, or if it has cases, of a game
         self._standings = self._headline = ""
+        self._shown: dict[str, Any] = {"pace": None, "seconds_left": None}  # stored, so that the pages agree
 
     def drive(
         self, dispatch: Callable[[], contextlib.AbstractContextManager[Dispatcher]], catalogue: Catalogue
@@ -185,6 +186,7 @@ class Driver(SessionListener, Generic[C]):
             patient,
             seconds=self.run.seconds + self._elapsed(),
             core_seconds=core_seconds,
+            **self._shown,
             **columns,
         )
         self._unwritten, self._written = _Unwritten(first + sum(map(len, played))), time.monotonic()
@@ -208,6 +210,7 @@ class Driver(SessionListener, Generic[C]):
             self._announce(rate, left, elapsed)
         is_planned = self.experiment.games < UNLIMITED and not self._cases
         planned = self.experiment.games if is_planned else None
+        self._shown = {"pace": rate, "seconds_left": left}
         self.progress.show(Status(self.games, planned, rate, left, self._standings, self._headline))
 
     def _announce(self, rate: float, left: tuple[float, float] | None, elapsed: float) -> None:

@@ -13,6 +13,7 @@ from farm.experiments.base import UNLIMITED, experiment_class
 from farm.output.conclusion import Conclusion
 from farm.output.result import Block, Result, TextTable, duration
 from farm.runner.participants import Participant
+from farm.runner.progress import spell_left
 from farm.runner.recorder import state_of
 
 IMPORT = "import"  # the kind of run that holds imported matches; it has no experiment
@@ -35,6 +36,12 @@ class RunRow:
     headline: str
     error: str | None
     author: str | None = None
+    pace: float | None = None  # games a second: while it runs, as its terminal shows; otherwise on average
+    seconds_left: list[float] | None = None  # while it runs, the least and the most that are likely
+
+    @property
+    def time_left(self) -> str:
+        return spell_left(self.seconds_left)
 
     @property
     def can_resume(self) -> bool:
@@ -58,9 +65,13 @@ class RunRow:
         }
         planned = row.planned_games if row.planned_games < UNLIMITED else None
         started, headline = row.started.isoformat(" ", "seconds"), row.headline or ""
+        state = state_of(row)
+        average = row.games / row.seconds if row.seconds and row.games else None
         return cls(
             run=row.id,
-            state=state_of(row),
+            state=state,
+            pace=row.pace if state == State.RUNNING else average,
+            seconds_left=row.seconds_left if state == State.RUNNING else None,
             planned_games=planned,
             started=started,
             headline=headline,
@@ -75,6 +86,8 @@ class RunList(Result):
     def blocks(self) -> list[Block]:
         def cells(row: RunRow) -> list[Any]:
             finding = (row.error or row.headline).partition("\n")[0]
+            if row.can_resume:
+                finding = f"{finding}  To go on: farm resume {row.run}".lstrip()
             return [
                 row.run,
                 row.kind,

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,12 +28,16 @@ class Status:
         parts = [f"{self.games:,} of {self.planned:,} games" if self.planned else f"{self.games:,} games"]
         if self.rate:
             parts.append(spell_rate(self.rate))
-        if self.left and self.left[1] >= 1:
-            parts.append(f"{spell_span(*self.left)} left")
+        if left := spell_left(self.left):
+            parts.append(f"{left} left")
         return ", ".join(parts)
 
 
-def spell_span(least: float, most: float) -> str:
+def spell_left(seconds: Sequence[float] | None) -> str:
+    """The least and the most that are likely; nothing if they are unknown, or as good as over."""
+    least, most = seconds or (0, 0)
+    if most < 1:
+        return ""
     if most <= ABOUT_THE_SAME * least:
         return f"about {duration((least + most) / 2)}"
     if least < 1 or duration(least) == duration(most):

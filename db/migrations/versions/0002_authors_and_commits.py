@@ -1,4 +1,4 @@
-"""Release 0.2.0: who made a run or a version, where in git a version was met, what code reads, and joined pools."""
+"""Release 0.2.0: authors, where in git a version was met, what code reads, joined pools, and a run's pace."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,8 @@ def upgrade() -> None:
     op.create_index("ix_code_draft", "code", ["draft"])
     op.add_column("pools", sa.Column("joined_id", Id))
     op.add_column("runs", sa.Column("author", sa.Text()))
+    op.add_column("runs", sa.Column("pace", sa.Double()))
+    op.add_column("runs", sa.Column("seconds_left", sa.JSON(none_as_null=True)))
     op.add_column("versions", sa.Column("author", sa.Text()))
     op.create_table(
         "commits",

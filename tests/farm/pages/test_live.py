@@ -36,10 +36,10 @@ def wait_for_more_games(page):
     page.wait_for_function("(games) => document.querySelector('#state dd').innerText !== games", arg=games)
 
 
-def test_during_a_run_nothing_that_the_reader_did_is_lost(new_page, farm, toy, real, games):
+def test_during_a_run_nothing_that_the_reader_did_is_lost(new_page, farm, toy, real, games, cli):
     Path("sleepy.py").write_text(SLEEPY)
     farm.add("race", "sleepy.py")
-    run = real.start("tournament", "race", "sleepy", "even", "--for", "30m", "--workers", 0)
+    run = real.start("tournament", "race", "sleepy", "even", "--for", "5h", "--workers", 0)
     real.wait_until(games)
     page, url = new_page(390, 700), farm.serve(0).url
     page.goto(f"{url}run/1")
@@ -63,12 +63,17 @@ def test_during_a_run_nothing_that_the_reader_did_is_lost(new_page, farm, toy, r
     page.wait_for_selector("#status:has-text('paused while text is selected')")
     assert page.evaluate("getSelection().toString()") == selected != ""
 
+    while not (told := re.search(r", ([^,]*) left", run.stderr.readline())):
+        assert run.poll() is None
+    assert told[1] == page.inner_text("#left dd") and "5.0 h" in told[1]
     page.goto(url)
+    assert f"{told[1]} left" in page.inner_text("#running")
     page.focus("#running a.run")
     run.send_signal(signal.SIGKILL)
     real.finish(run)
     update(page)
     assert re.search(r"To go on: farm resume 1\s+dead", page.inner_text("#recent"))
+    assert "To go on: farm resume 1" in cli("runs").out
     assert page.evaluate("document.activeElement.closest('#recent #run-1') !== null")
 
 

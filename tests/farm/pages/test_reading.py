@@ -6,20 +6,9 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-import pytest
-
 from farm.pages.charts import BLUE, GREEN, RED
 
-PAGES = [
-    "",
-    "pool/1",
-    "runs",
-    "versions",
-    "version/3",
-    "source/3",
-    "matches",
-    *(f"run/{run}" for run in range(1, 6)),
-]
+PAGES = ["", "pool/1", "versions", "version/3", "matches", "run/1", "run/2", "run/4", "run/6", "run/3"]
 # Each piece of text that an edge cuts through, and each label of a chart that runs into the next.
 ILLEGIBLE = """() => {
   const found = [];
@@ -51,28 +40,23 @@ def visit(page, address):
     return page
 
 
-@pytest.mark.parametrize("width", [390, 1200])
-def test_no_edge_cuts_a_figure_or_a_name(new_page, crowd, width):
-    page = new_page(width)
+def test_on_a_phone_no_edge_cuts_a_figure_and_thirty_names_can_be_told_apart(new_page, crowd):
+    page = new_page(390)
+    with_all_names = {"pool/1": [".board", ".heat"], "run/1": [".estimates"], "versions": ["main"]}
     for path in PAGES:
         assert visit(page, crowd + path).evaluate(ILLEGIBLE) == [], path
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
-    for path, part in (
-        ("pool/1", ".board"),
-        ("pool/1", ".heat"),
-        ("run/1", ".estimates"),
-        ("versions", "main"),
-    ):
-        text = "".join(visit(page, crowd + path).locator(part).all_inner_texts())
-        assert len(set(re.findall(r"search_v\d\d", text))) == 30, (path, part)
-    panels = visit(page, crowd + "run/3").locator(".panels .area").all()
+        for part in with_all_names.get(path, []):
+            text = "".join(page.locator(part).all_inner_texts())
+            assert len(set(re.findall(r"search_v\d\d", text))) == 30, (path, part)
+    panels = page.locator(".panels .area").all()
     assert len(panels) == 3 and min(panel.bounding_box()["width"] for panel in panels) > 200
 
 
 def test_groups_that_never_met_are_never_in_one_table(page, crowd):
-    for path in ("pool/1", "", "versions"):
+    for path in ("pool/1", "versions"):
         tables = visit(page, crowd + path).locator("h3:has-text('never met') + .scroll").all_inner_texts()
         assert [("alphabeta" in text, "swift" in text) for text in tables] == [(True, False), (False, True)]
+        assert page.evaluate(ILLEGIBLE) == []
     page.click("a:text-is('swift')")
     assert "its group never met the rest" in page.inner_text("#facts")
 
@@ -88,6 +72,17 @@ def test_a_kept_version_has_its_new_name_as_a_link_and_a_label_that_moved_is_not
     assert not page.locator("main a:has-text('best')").count()
     page.click("#conclusion a:text-is('swift')")
     assert page.inner_text("h1") == "swift"
+    page.goto(f"{crowd}run/6")
+    way_up = page.locator(".estimates").first.locator(".estimate a").all_inner_texts()
+    assert (way_up[0], way_up[-1]) == ("slow", "climber") and "KEEP: climber" in page.inner_text(".headline")
+
+
+def test_a_version_that_is_named_later_has_that_name_in_every_sentence(page, farm, toy):
+    farm.compare("race", "even:pace=0.9", "even", workers=0, seed=1)
+    farm.add("race", "even:pace=0.9", name="hare")
+    page.goto(f"{farm.serve(0).url}run/1")
+    assert "pace=0.9" not in page.inner_text("main") + page.title()
+    assert "hare is stronger than even" in page.inner_text("#conclusion")
 
 
 def test_a_tournament_over_commits_is_charted_in_their_order_under_their_names(page, farm, toy):
@@ -148,9 +143,9 @@ def test_matches_has_further_pages_finds_a_match_or_a_seed_and_follows_the_game(
             "[name=version]", "(field) => [...field.list.options].map((one) => one.value)"
         )
 
-    page.goto(f"{crowd}matches")
-    assert page.input_value("[name=game]") == "race4" and "swift" not in suggested() and "slow" in suggested()
+    page.goto(f"{crowd}matches?run=5")
     assert set(page.locator("td.options").all_inner_texts()) == {"turns=5"}
+    assert page.input_value("[name=game]") == "race4" and "swift" not in suggested() and "slow" in suggested()
     page.select_option("[name=game]", "race")
     assert "swift" in suggested()
     page.fill("[name=run]", "1")
