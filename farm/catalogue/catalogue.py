@@ -265,12 +265,12 @@ class Catalogue:
             if not os.path.isfile(file) and (revision := Revision.parse(file, self.config.folder, {})):
                 frozen = self._freeze_revision(revision)
                 return _Wanted(revision.path, frozen.code, base, overrides, frozen.commit, frozen.place)
-            return _Wanted(Path(file), self.game.freeze_bot(Path(file), self.config), base, overrides)
+            return _Wanted(*self._draft(Path(file)), base, overrides)
         path = self.config.folder / os.path.expanduser(base)
         if named is not None:
             version = replace(registry.version(named.version_id), label=base)
-        elif os.path.isfile(path):
-            return _Wanted(path, self.game.freeze_bot(path, self.config))
+        elif os.path.isfile(path) or (self.game.takes_folders and os.path.isdir(path)):
+            return _Wanted(*self._draft(path))
         elif version_id := registry.by_hash(base):
             version = registry.version(version_id).listed()
         elif revision := Revision.parse(base, self.config.folder, self.declared_bots):
@@ -284,6 +284,11 @@ class Catalogue:
         else:
             raise unknown(f"{self.game.name} version", base, [*self.declared_bots, *registry.names])
         return _Wanted(version, version.code)
+
+    def _draft(self, path: Path) -> tuple[Path, Code]:
+        """The bot of a file or a folder, with its main file."""
+        code = self.game.freeze_bot(path, self.config)
+        return path / code.entry if os.path.isdir(path) else path, code
 
     def _completed(self, wanted: list[_Wanted], playable: bool) -> list[_Wanted]:
         """Those that are files get all that they read, and their place in git."""

@@ -81,6 +81,7 @@ class LibraryGame(PlainGame):
         return _rules(self.library, self.parameters, self.seats)
 
     def own_bots(self) -> dict[str, str]:
+        """The files of the bots that come with it, by name."""
         if not self.bots:
             return {}
         folder = Code("", {f"{name}_bot.py": source for name, source in self.bots.items()}).unpack()

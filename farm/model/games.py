@@ -117,10 +117,6 @@ class Game:
         """Whether its library writes a page for a match."""
         return False
 
-    def own_bots(self) -> dict[str, str]:
-        """The files of the bots that come with it, by name, besides those of farm.toml."""
-        return {}
-
     def with_code(self, code: Code, rules: str | None = None) -> Self:
         """The game with these as its files, under the rules of a stored pool or else under their own."""
         return replace(self, code=code, rules=rules or code.hash[:12])

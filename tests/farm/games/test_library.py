@@ -21,12 +21,12 @@ def connectx():
 def test_from_a_starter_to_an_export_and_kaggles_viewer(connectx, farm):
     farm.new_bot("connectx", "mine/main.py")
     table = farm.tournament(
-        "connectx", "mine/main.py:CENTRE=1", "random", games=40, workers=0, seed=1, options={"rows": 5}
+        "connectx", "mine:CENTRE=1", "random", games=40, workers=0, seed=1, options={"rows": 5}
     )
     assert [one.version.partition("@")[0] for one in table.ratings] == ["mine/main", "random"]
-    farm.export("connectx", "mine/main.py:CENTRE=1", "upload")
+    farm.export("connectx", "mine:CENTRE=1", "upload")
     assert "CENTRE = 1.0  # farm" in Path("upload/main.py").read_text()
-    farm.export("connectx", "mine/main.py:CENTRE=1", "one.py", submit=True)
+    farm.export("connectx", "mine:CENTRE=1", "one.py", submit=True)
     assert Path("one.py").read_text() == Path("upload/main.py").read_text()
     replay = farm.replay(1)
     assert not replay.differences
