@@ -16,9 +16,9 @@ from farm.code.lookout import LOOKOUT
 from farm.code.working_copy import WorkingCopy
 from farm.system import inotify
 
-SHARE = 0.03  # of the matches' CPU time that watching may add
-SHARE_OF_WALL = 0.003  # for matches that mostly wait
-SECONDS_A_CALL = 7e-5  # what one held system call costs
+SHARE = 0.015  # of the matches' CPU time that watching may add
+SHARE_OF_WALL = 0.001  # for matches that mostly wait
+SECONDS_A_CALL = 1e-4  # what one held system call costs
 FIRST_MATCHES = 3  # of each bot, which are always watched
 MOST_STUBS = 1000  # in one copy, nearest first
 T = TypeVar("T")

@@ -49,7 +49,7 @@ class Build:
     was_draft: bool
 
 
-_checked: dict[Path, Build] = {}
+_checked: dict[tuple, tuple[CacheEntry, Build]] = {}
 
 
 def built(
@@ -89,13 +89,11 @@ def exports(variables: Mapping[str, str | None]) -> list[str]:
 
 
 def _cached(code: "Program", fixed: Mapping[str, Value], say: Callable[[str], None] | None) -> Build:
+    is_draft, memo = code.home.is_draft, (_inputs(code), *fixed.items())
+    if not is_draft and (known := _checked.get(memo)) and known[0].touch() and known[1].folder.is_dir():
+        return known[1]
     compiler = [os.environ.get(name) for name in COMPILER_VARIABLES] if code.build else ()
-    key = digest(_inputs(code), fixed, compiler, _processor())[:24]
-    entry = CacheEntry[Build]("programs", key)
-    is_draft = code.home.is_draft
-    known = _checked.get(entry.folder)
-    if known and not is_draft and entry.touch() and known.folder.is_dir():
-        return known
+    entry = CacheEntry[Build]("programs", digest(_inputs(code), fixed, compiler, _processor())[:24])
 
     def accepts(build: Build) -> bool:
         if build.tools != _stamps(build.tools) or not build.folder.is_relative_to(entry.folder.resolve()):
@@ -111,7 +109,7 @@ def _cached(code: "Program", fixed: Mapping[str, Value], say: Callable[[str], No
 
     build = entry.get(accepts, make)
     if not build.reads.has_news:
-        _checked[entry.folder] = build
+        _checked[memo] = entry, build
     return build
 
 
@@ -208,3 +206,6 @@ def _run(arguments: list[str], folder: Path, variables: Mapping[str, str | None]
     lines = child.output.decode(errors="replace").strip().splitlines()
     shown = [line[:300] for line in lines[:SHOWN_LINES]] + ["..."] * (len(lines) > SHOWN_LINES)
     return "\n".join([f"took over {LONGEST_BUILD} s" if exit_code is None else ending(exit_code), *shown])
+
+
+os.register_at_fork(after_in_child=forget_checks)
