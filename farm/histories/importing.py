@@ -62,7 +62,7 @@ def import_(
     names. Games are never taken for copies of those that were imported under another `source`.
     """
     started, path, config = time.monotonic(), farm.folder / os.path.expanduser(file), farm.config
-    declared = farm._game(game, config) if game in config.games else None
+    declared = farm.game(game) if game in config.games else None
     with tempfile.TemporaryFile() as spool, rare_collections():
         history = History(os.fspath(file), spool)
         sources.read(path, history, game, declared.seats if declared else None)

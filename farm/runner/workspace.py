@@ -11,7 +11,7 @@ from typing import Self
 from db import versions as queries
 from db.copies import without_matches
 from db.database import MEMORY, Database, name_of
-from farm.catalogue import store
+from farm.catalogue import pools, store
 from farm.catalogue.catalogue import Catalogue
 from farm.errors import InputError, unknown
 from farm.games.kinds import load_game
@@ -90,13 +90,20 @@ class Workspace:
             catalogue.database = without_matches(self.database)
         return catalogue
 
+    def game(self, name: str) -> Game:
+        return self._game(name, self.config)
+
     def _game(self, name: str, config: Config) -> Game:
         """The game read afresh, so that no edit is missed; or if only the database knows it, as last stored."""
         if name not in config.games:
             with self.database_to_read.read() as connection:
                 if rows := queries.all_pools(connection, name):
                     return store.load_pool(connection, rows[-1].id).game
-        return load_game(name, config)
+        game = load_game(name, config)
+        if game.code is None:
+            return game
+        with (self.database if self.has_database else Database(MEMORY)).read() as connection:
+            return pools.as_stored(connection, game)
 
     def find_pool(
         self,
@@ -113,16 +120,17 @@ class Workspace:
                 raise unknown("stored rules", rules, by_rules)
             earlier = None if rules is None else store.load_pool(connection, by_rules[rules]).game
         pool = (earlier or self._game(game, self.config)).pool(preset, options)
+        rated = next((row.joined_id or row.id for row in rows if row.hash == pool.hash), None)
         others = [
             f"--option {spell_all(changes(pool.options, row.options))}"
             if row.rules == pool.game.rules
             else f"--rules {row.rules}"
             for row in rows
-            if row.hash != pool.hash
+            if row.id != rated and not row.joined_id
         ]
         listed = "; ".join("no preset" if one == "--option " else one for one in dict.fromkeys(others))
         notes = [f"Not counted, being other pools of {game}: {listed}"] if others else []
-        return next((row.id for row in rows if row.hash == pool.hash), None), notes
+        return rated, notes
 
     def on_close(self, closer: Callable[[], None]) -> None:
         if closer not in self._closers:
