@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from farm.catalogue.catalogue import Spec
 from farm.errors import InputError, argument, unknown
-from farm.experiments.ablate import Ablate, Ablation
+from farm.experiments.ablate import Ablate, Ablation, switches_of
 from farm.experiments.compare import Compare, Comparison
 from farm.experiments.equal_cpu import check_cost, equalise
 from farm.experiments.screen import Screen, Screening
@@ -122,14 +122,15 @@ def ablate(
     against: Spec | Sequence[Spec] | None = None,
     **settings: Unpack[Settings],
 ) -> Ablation:
-    """What each switch is worth; by default all of them."""
+    """What each switch is worth, and each choice against the version's own; by default all of them."""
     setup = Setup(farm, game, settings)
     found, *opponents = setup.catalogue.resolve([version, *setup.opponents(against)])
-    declared = [name for name, constant in found.declared.items() if constant.kind is bool]
+    declared = switches_of(found)
     if not declared:
         raise InputError(f'{found.name} has no switches; declare one as "name": Constant(True)')
-    for name in set(switches) - set(declared):
-        raise unknown("switch", name, declared)
-    chosen = list(dict.fromkeys(switches or declared))
+    groups = declared | {one: [one] for group in declared.values() for one in group}
+    for name in set(switches) - set(groups):
+        raise unknown("switch", name, groups)
+    chosen = list(dict.fromkeys(one for name in switches or declared for one in groups[name]))
     games = setup.games(games, len(chosen) * GAMES_A_SWITCH * setup.usual_games)
     return setup.run(Ablate(pool=setup.pool, games=games, version=found, switches=chosen, against=opponents))

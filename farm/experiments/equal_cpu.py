@@ -17,6 +17,8 @@ TOO_FAR = 0.1
 def check_cost(new: Version, name: str) -> None:
     if name not in new.declared:
         raise unknown("constant", name, new.declared)
+    if new.declared[name].choices:
+        raise InputError(f"{argument('equal_cpu')} needs a number with a range, and {name} has choices")
     if new.declared[name].kind is bool or not new.declared[name].cost:
         raise InputError(
             f"{argument('equal_cpu')} needs a number that is declared with cost=True, and {name} is not"

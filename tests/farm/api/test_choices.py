@@ -48,6 +48,13 @@ def test_a_compiled_bots_choices_are_swept_ablated_and_exported(stylist, farm):
     assert swept.keep and swept.best == {"style": "bold"} and not swept.curves
     assert "bolder" in swept.figure.to_json() and farm.run(swept.run).conclusion.best == swept.best
 
+    ablation = farm.ablate("race", "stylist.py", games=900, seed=1, workers=0)
+    assert [(one.switch, one.instead_of, one.finding) for one in ablation.switches] == [
+        ("style=bold", "calm", "helps"),
+        ("style=bolder", "calm", "changed no result"),
+        ("style=odd", "calm", "hurts"),
+    ]
+
     farm.export("race", "stylist.py:style=BOLD", "out")
     assert "Constant('bold', choices=" in Path("out/stylist.py").read_text()
 
