@@ -46,14 +46,13 @@ class Driver(SessionListener, Generic[C]):
         recorder: Recorder,
         progress: Progress,
         budget: float | None,
-        database_option: str,
     ) -> None:
         self.experiment, self.recorder, self.progress, self.budget = experiment, recorder, progress, budget
         self.run = recorder.claim()
         self.stored_rounds = self.run.rounds if experiment.repeatable else 0
         self.games = 0 if experiment.repeatable else self.run.games
-        self.resume_command = f"farm resume {self.run.id}{database_option}"
-        self._faults = Faults(database_option)
+        self.resume_command = f"farm resume {self.run.id}"
+        self._faults = Faults()
         self._inquest = Inquest(self.run.seed, self._play_controls)
         self._coincidences = Coincidences()
         self._dispatcher: Dispatcher | None = None

@@ -36,8 +36,7 @@ class _Account:
 
 
 class Faults:
-    def __init__(self, database_option: str = "") -> None:
-        self._database_option = database_option
+    def __init__(self) -> None:
         self._accounts: dict[str, _Account] = {}  # trial points share their code's
         self._referee = _Account("The referee")
         self._maybe_late = [Status.TIMEOUT]
@@ -94,7 +93,7 @@ class Faults:
         account.faults[Status(played.results.seats["status"][match, max(seat, 0)])] += 1
         if not account.example:
             cause = played.results.causes.get(match, {}).get(seat, "no cause was given")
-            command = f"{play_command(played, match)}{self._database_option}"
+            command = play_command(played, match)
             again = "To see it again" if played.rounds.pool.game.paired else "To try again, on another map"
             account.example = textwrap.indent(f"{cause}\n{again}: {command}", "    ")
 

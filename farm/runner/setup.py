@@ -158,7 +158,6 @@ class Setup:
             Recorder(farm.database, run_id, driver_id),
             farm.progress,
             self.budget,
-            farm.database_option,
         )
 
         def waiting(is_first_call: bool) -> None:
