@@ -4,12 +4,15 @@ import os
 from collections.abc import Sequence
 from typing import Any, Unpack
 
+from farm.api.lookup import chosen_seeds
 from farm.catalogue.catalogue import Spec
 from farm.errors import InputError, argument, unknown
 from farm.experiments.ablate import Ablate, Ablation, switches_of
+from farm.experiments.chosen_seeds import NOTE, Chosen
 from farm.experiments.compare import Compare, Comparison
 from farm.experiments.equal_cpu import check_cost, equalise
 from farm.experiments.screen import Screen, Screening
+from farm.model.rounds import Dealer
 from farm.model.versions import Version
 from farm.runner.settings import Settings
 from farm.runner.setup import MOST_GAMES, Setup
@@ -37,11 +40,13 @@ def compare(
     margin: bool = False,
     equal_cpu: str | None = None,
     label: str | None = None,
+    seeds: Chosen | None = None,
     **settings: Unpack[Settings],
 ) -> Comparison | Screening:
     """Whether `new` is stronger than `old`. Given a list as `new`, it tests each, and returns a `Screening`.
 
     `against` is by default the game's standing field; `[]` is head to head. `label` moves to the winner.
+    `seeds` are the maps to play, or a file of them; they make it `fixed`.
     """
     if len(bounds) != 2 or not -WIDEST_BOUND <= bounds[0] < bounds[1] <= WIDEST_BOUND:
         raise InputError(
@@ -49,12 +54,17 @@ def compare(
         )
     if not 0 < errors <= MOST_ERRORS:
         raise InputError(f"{argument('errors')} is a share above 0 and at most {MOST_ERRORS}, such as 0.05")
+    if seeds is not None and (margin or label is not None):
+        other = argument("margin" if margin else "label")
+        raise InputError(f"{argument('seeds')} plays just the maps that you picked, so leave out {other}")
+    fixed = fixed or seeds is not None
     if fixed and margin:
         raise InputError(
             f"{argument('margin')} ends a test early, so it cannot be used with {argument('fixed')}"
         )
     specs = [new] if isinstance(new, str | os.PathLike | Version) else list(new)
     setup = Setup(farm, game, settings)
+    chosen = chosen_seeds(setup, seeds, games)
     specs = setup.catalogue.expand(specs)
     if not 1 <= len(specs) <= MOST_CANDIDATES:
         raise InputError(f"name from 1 to {MOST_CANDIDATES} new versions to compare, not {len(specs)}")
@@ -81,6 +91,10 @@ def compare(
         elif one.hash in distinct:
             remarks.append(f"{spec} is the same version as {distinct[one.hash].name}, and was tested once.")
         distinct.setdefault(one.hash, one)
+    if chosen:
+        rounds = len(chosen) * (len(distinct) + bool(opponents))
+        games = int(rounds * Dealer(setup.pool, 0).matches_per_round())
+        remarks.append(NOTE)
     terms: dict[str, Any] = {
         "pool": setup.pool,
         "games": games,
@@ -92,6 +106,7 @@ def compare(
         "margin": margin,
         "label": label,
         "remarks": remarks,
+        "seeds": chosen,
     }
     if isinstance(new, str | os.PathLike | Version) and len(specs) == 1:
         return setup.run(Compare(new=candidates[0], **terms))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from farm.cli.common import PLAYING, Against, GameName, Games, OneVersion, command
+from farm.cli.tournament import Seeds
 from farm.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ def compare(
     label: Annotated[
         str | None, Option(metavar="NAME", help="Move this label to the winner, if one is better.")
     ] = None,
+    seeds: Seeds = None,
     **settings: Any,
 ) -> "Result":
     """Test whether each NEW is stronger than OLD. Exits 0 better, 1 not better, 3 inconclusive."""
@@ -47,7 +49,19 @@ def compare(
     opponents = against or ([] if head_to_head else None)
     one_or_several = new[0] if len(new) == 1 else new
     return farm.compare(
-        game, one_or_several, old, elos, games, fixed, opponents, errors, margin, equal_cpu, label, **settings
+        game,
+        one_or_several,
+        old,
+        elos,
+        games,
+        fixed,
+        opponents,
+        errors,
+        margin,
+        equal_cpu,
+        label,
+        seeds,
+        **settings,
     )
 
 

@@ -55,3 +55,17 @@ def test_every_line_up_plays_each_chosen_seed_and_none_is_rated(toy, farm, ok, g
     assert farm.ratings(game).games == 0
     with pytest.raises(InputError, match="leave out `games`"):
         farm.tournament(game, seeds=[5], games=10, workers=0)
+
+
+@pytest.mark.parametrize(("against", "games"), [([], 2), (["--against", "fast"], 4)])
+def test_the_seeds_of_the_worst_losses_are_played_in_a_comparison(toy, farm, cli, against, games):
+    farm.tournament("race", "slow", "even", games=40, seed=1, workers=0)
+    listed = cli("matches", "race", "slow", "--losses", "--limit", 7, "--seeds", "worst.txt", "--json").json
+    seeds = list(dict.fromkeys(one["seed"] for one in listed["matches"]))
+    found = cli(
+        "compare", "race", "slow", "even", "--seeds", "worst.txt", *against, "--workers", 0, "--json"
+    ).json
+    assert (found["fixed"], found["games"]) == (True, games * len(seeds))
+    assert farm.results("race", run=2).seed.unique().tolist() == seeds
+    assert farm.ratings("race").games == 40
+    assert "holds more than seeds" in cli("matches", "race", "--seeds", "runner.py").err
