@@ -1,10 +1,5 @@
 """`Farm`: each of its methods is a function in a neighbouring module, which takes the farm first."""
 
-import os
-from typing import Any
-
-from db import versions as queries
-from db.database import MEMORY, Database
 from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
 from farm.api.calls import around_every_call
 from farm.api.compare import ablate, compare
@@ -22,10 +17,7 @@ from farm.api.tidying import delete_run, delete_version, rename
 from farm.api.tournament import ratings, tournament
 from farm.api.tune import climb, tune
 from farm.api.waiting import wait
-from farm.catalogue.pools import as_stored
 from farm.histories.importing import import_
-from farm.model.config import Config
-from farm.model.games import Game
 from farm.output.result import Result
 from farm.pages import Notebook
 from farm.runner.workspace import Workspace
@@ -83,14 +75,3 @@ class Farm(Workspace):
 
     up = up
     down = down
-
-    def _game(self, name: str, config: Config) -> Game:
-        game = super()._game(name, config)
-        is_stored = "database" in vars(self) or "://" in self.location or os.path.exists(self.location)
-        with (self.database if is_stored else Database(MEMORY)).read() as connection:
-            return as_stored(connection, game) if name in config.games else game
-
-    def find_pool(self, *arguments: Any, **options: Any) -> tuple[int | None, list[str]]:
-        found, notes = super().find_pool(*arguments, **options)
-        with self.database_to_read.read() as connection:
-            return found and (queries.get_pool(connection, found).joined_id or found), notes

@@ -99,7 +99,9 @@ class Gathering:
         """The code that was made of these files, with its home and with the variables that its commands name."""
         named = (name for text in code.commands.values() for name in VARIABLE.findall(text))
         own = {name for name in named if not OF_THE_MACHINE.fullmatch(name)}
-        draft = drafted(code, [*self._roots, self.folder], self.folder, self._told)
+        # Where two folders have a file of one name, the main file's neighbour is meant.
+        first = [self.paths[code.entry].parents[code.entry.count("/")]] if code.entry in self.paths else []
+        draft = drafted(code, [*first, *self._roots, self.folder], self.folder, self._told)
         return with_variables(draft, own).with_home(made=frozenset(self.unmade))
 
     def _is_the_users(self, path: Path) -> bool:

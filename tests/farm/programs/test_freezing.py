@@ -232,6 +232,15 @@ def test_a_binary_is_frozen_wherever_it_lies(ok, said, files, tmp_path):
     assert files("echo") == ["zero.sh"]
 
 
+def test_a_file_from_elsewhere_brings_no_neighbour_in_place_of_the_bots(ok, said):
+    write("bot.sh", "echo $(($(cat $1) + $(cat *.txt)))")
+    write("bonus.txt", 20)
+    write("../far/weights", 1)
+    write("../far/bonus.txt", 500)
+    ok("add", "g", "--cmd", "sh bot.sh ../far/weights")
+    assert said("bot") == [21, 21]
+
+
 def test_what_is_installed(tmp_path, project):
     write("venv/pyvenv.cfg", "")
     write(tmp_path / "jdk/bin/java", "")
