@@ -28,6 +28,7 @@ from farm.runner.listing import RunRow
 TABS = [("Overview", "/"), ("Runs", "/runs"), ("Versions", "/versions"), ("Matches", "/matches")]
 MOST_RUNS, RECENT_RUNS = 500, 8
 MOST_DIFF_LINES = 1500
+MOST_ANCESTORS = 20
 MOST_NAMED = 5  # of a version's group
 
 
@@ -132,7 +133,11 @@ def version(site: Site, version_id: int) -> Page:
         group = {one: rating for one, rating in ratings.items() if rating.group == ratings[version_id].group}
         if len(kin := [group[one] for one in line if one in group]) > 1:
             title = f"Elo along its lineage, in {site.pool_name(pool)}"
-            charts.append(figures.ratings_chart(title, kin, "The oldest ancestor is first.", joined=True))
+            caption = "The oldest ancestor is first."
+            if len(kin) > MOST_ANCESTORS:
+                caption += f" The {len(kin) - MOST_ANCESTORS:,} after it are left out."
+                kin[1 : 1 - MOST_ANCESTORS] = []
+            charts.append(figures.ratings_chart(title, kin, caption, joined=True))
         if len(group) < len(ratings):
             others = [rating.version for one, rating in group.items() if one != version_id]
             company[pool] = ", ".join(others[:MOST_NAMED]) + (

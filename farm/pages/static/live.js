@@ -2,6 +2,7 @@
 "use strict";
 
 const UPDATE_MILLISECONDS = 1000;
+const LONGEST_REST_MILLISECONDS = 5000;
 const PATIENCE_MILLISECONDS = 15000;
 const CARD = ".card, .title, main > .notice";
 const READERS_OWN = ["open", "data-stacked", "data-label", "data-paused"]; // attributes that no update touches
@@ -129,8 +130,10 @@ async function refresh(main) {
 
 function keepUpdating(main) {
   const tick = async () => {
+    const started = performance.now();
     if (!document.hidden) await refresh(main).catch(() => tell("Not updating. The server does not answer.", true));
-    setTimeout(tick, UPDATE_MILLISECONDS);
+    const rest = Math.min(LONGEST_REST_MILLISECONDS, 3 * (performance.now() - started)); // a large page must not slow the run
+    setTimeout(tick, Math.max(UPDATE_MILLISECONDS, rest));
   };
   remember(main);
   setTimeout(tick, UPDATE_MILLISECONDS);

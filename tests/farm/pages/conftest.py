@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from farm import Farm
-from farm.api.tune import climb
 
 MARKUP = '</template></script><img src=x onerror="document.title=\'taken\'"><a href="#x">x</a>'
 BOT = """
@@ -73,5 +72,5 @@ def crowd(tmp_path_factory):
         farm.tune("race", "even", "pace", "noise", "unused", games=400, **usual)
         farm.compare("race", ["fast", "slow"], "even", **usual)
         farm.tournament("race4", "slow", "even:vice=1,often=0.5", options={"turns": 5}, games=60, **usual)
-        climb(farm, "race4", "slow", "pace", games=3000, keep="climber", **usual)
+        farm.climb("race4", "slow", "pace", games=3000, keep="climber", **usual)
         yield farm.serve(0).url
