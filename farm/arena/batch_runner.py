@@ -19,6 +19,7 @@ from farm.errors import FarmError
 from farm.model.batch import Arena, Batch, Reply, Terms
 from farm.model.frozen import Code
 from farm.model.games import Game
+from farm.system.machine import cache_folder, state_folder
 from farm.system.processes import adopt_orphans, die_with, kill_leftovers
 from sim.results import BEACON, REFEREE, Results
 
@@ -68,8 +69,9 @@ def serve(runner: BatchRunner, connection: Connection, lifeline: int, terms: Ter
         _cut_loose({connection.fileno(), lifeline}, terms.show_output)
         LOOKOUT.lends = not terms.is_remote
         if terms.environment is not None:  # a warm worker has that of `farm up`
+            own = {"FARM_CACHE": str(cache_folder()), "FARM_STATE": str(state_folder())}
             os.environ.clear()
-            os.environ.update(terms.environment)
+            os.environ.update({**terms.environment, **own})
         die_with(lifeline)
         me = os.getpid()
         while True:

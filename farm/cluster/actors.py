@@ -1,6 +1,5 @@
 """The fleet of Ray actors: one on each core of each live node, replaced when they die."""
 
-import socket
 import threading
 import time
 from collections import Counter
@@ -11,7 +10,7 @@ from typing import Any
 
 from farm.cluster import safe_ray
 from farm.cluster.fleet import WorkerHandle
-from farm.cluster.release import RENEW_SECONDS, Greeting, release
+from farm.cluster.release import RENEW_SECONDS, Greeting, release, this_machine
 from farm.errors import FarmError, Setback
 from farm.model.batch import Batch, Reply, Terms
 
@@ -55,7 +54,7 @@ class Actor:
 
     def submit(self, batch: Batch) -> "Future[Reply | None]":
         result: Future[Reply | None] = Future()
-        is_remote = self.greeting is not None and self.greeting.host != socket.gethostname()
+        is_remote = self.greeting is not None and self.greeting.machine != this_machine()
         if is_remote or not batch.parcel:  # a worker keeps the terms of its first batch
             batch = replace(batch, terms=replace(batch.terms, environment=None, is_remote=is_remote))
 

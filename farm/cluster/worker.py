@@ -1,6 +1,5 @@
 """What a Ray actor does: one for each core. It may serve several runs, each with a child process of its own."""
 
-import socket
 import threading
 import time
 import traceback
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 
 from farm.arena.controls import Controls
 from farm.arena.supervisor import Supervisor
-from farm.cluster.release import LEASE_SECONDS, Greeting, release
+from farm.cluster.release import LEASE_SECONDS, Greeting, release, this_machine
 from farm.errors import FarmError
 from farm.model.batch import Batch, Lost, Reply
 from sim import native
@@ -35,7 +34,7 @@ class Worker:
 
     def renew(self, token: str) -> Greeting:
         self._leases[token] = time.monotonic() + LEASE_SECONDS
-        return Greeting(socket.gethostname(), RELEASE)
+        return Greeting(this_machine(), RELEASE)
 
     def end(self, token: str) -> None:
         self._leases.pop(token, None)
