@@ -1,9 +1,10 @@
 """Tuning a real bot of each shipped game from poor constants: our gain in half the games of SPSA.
 
 Every result plays a strong version of the same bot, on seeds that no search saw. The start would be a poor judge:
-CastleAttack results of equal strength beat it by anything from 200 to 1,100 Elo.
+CastleAttack results of equal strength beat it by anything from 200 to 1,100 Elo. Each SPSA has one setting for all
+three bots.
 
-`python -m benchmarks.tuning_bots` prints the gains behind the rows.
+`python -m benchmarks.tuning_bots` prints the strengths behind the rows.
 """
 
 import math
@@ -129,14 +130,14 @@ def _seeds(repeat: int) -> np.ndarray:
 
 
 @cache
-def gain(tuner: str, case: Case, repeat: int) -> float:
+def strength(tuner: str, case: Case, repeat: int) -> float:
     bot = cached_bot(case)
     seeds = _seeds(repeat)[-JUDGING // len(bot.seatings) :]
     return elo_of(bot.score(TUNERS[tuner](case, repeat), bot.judge, seeds))
 
 
-def gains(tuner: str, case: Case) -> np.ndarray:
-    return np.array([gain(tuner, case, repeat) for repeat in range(REPEATS)])
+def strengths(tuner: str, case: Case) -> np.ndarray:
+    return np.array([strength(tuner, case, repeat) for repeat in range(REPEATS)])
 
 
 def spelt(numbers: np.ndarray) -> str:
@@ -146,23 +147,20 @@ def spelt(numbers: np.ndarray) -> str:
 
 def rows() -> Iterator[Row]:
     for case in CASES:
-        peer = max(PEERS, key=lambda name: gains(name, case).mean())
-        theirs, half = gains(peer, case), gains("ours, half the games", case)
-        yield Row(
-            f"Gain from tuning `{case.bot.partition(':')[0]}` for {case.games // 2:,} games",
-            half.mean(),
-            "Elo",
-            theirs.mean(),
-            f"{peer}, {case.games:,} games",
-            theirs.mean(),
-            note=f"we lead by {spelt(half - theirs)} Elo (standard error), over {REPEATS} repeats",
+        peer = max(PEERS, key=lambda name: strengths(name, case).mean())
+        theirs, half = strengths(peer, case), strengths("ours, half the games", case)
+        bot = case.bot.partition(":")[0]
+        work = f"Tuning `{bot}` for {case.games // 2:,} games: lead over {peer} with {case.games:,}"
+        note = (
+            f"against `{case.judge}`, ours {spelt(half)} and theirs {spelt(theirs)}, over {REPEATS} repeats"
         )
+        yield Row(work, half.mean() - theirs.mean(), "Elo", 0, note=note)
 
 
 def table() -> TextTable:
-    lines = [[tuner, *(spelt(gains(tuner, case)) for case in CASES)] for tuner in TUNERS]
+    lines = [[tuner, *(spelt(strengths(tuner, case)) for case in CASES)] for tuner in TUNERS]
     columns = [f"{case.bot.partition(':')[0]}, {case.games:,} games" for case in CASES]
-    return TextTable("Gain in Elo, with its standard error", ["tuner", *columns], lines)
+    return TextTable("Elo against the judge, with its standard error", ["tuner", *columns], lines)
 
 
 if __name__ == "__main__":
