@@ -30,7 +30,8 @@ class Dice:
         return Played(rounds, results)
 
     def stream(self, count):
-        yield self.take(count)
+        if count:
+            yield self.take(count)
 
     def drop(self):
         self.waiting = []
