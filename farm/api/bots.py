@@ -22,6 +22,7 @@ from farm.runner.workspace import Workspace
 from farm.submit.submission import Submission
 from sim.constants import Constant
 
+UNCHECKED = re.compile(rb"(?m)(?:^\n(?:#.*\n)+)?^BOUNDS_CHECKS = False.*\n")  # a bot in the making needs them
 BLANK_BOT = b"""from numba import njit
 
 
@@ -192,7 +193,7 @@ def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:
     if target.exists():
         raise InputError(f"{path} exists already; choose another path")
     write_new(
-        Code(target.name, {target.name: source.replace(b"\nBOUNDS_CHECKS = False", b"")}), target.parent
+        Code(target.name, {target.name: UNCHECKED.sub(b"", source)}), target.parent
     )
     return Done(
         message=f"Wrote {path}. Try: farm compare {game} {path} {declared.starter or 'OTHER'}",
