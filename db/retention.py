@@ -5,6 +5,7 @@ from collections import Counter
 from sqlalchemy import Connection, delete, select
 
 from db.finding import OK
+from db.runs import Kind
 from db.schema import logs, matches, rounds, runs, seats, versions
 
 KEPT = 20  # losses, and as many faults, for each version in each pool; all trial points count as one version
@@ -23,7 +24,7 @@ def prune(connection: Connection, pool_id: int, first_match: int, count: int) ->
         .join(runs, runs.c.id == rounds.c.run_id)
         .join(seats, seats.c.match_id == logs.c.match_id)
         .join(versions, versions.c.id == seats.c.version_id)
-        .where(rounds.c.pool_id == pool_id, runs.c.kind != "play")
+        .where(rounds.c.pool_id == pool_id, runs.c.kind != Kind.PLAY)
         .order_by(logs.c.match_id.desc())
     )
     claims, logged, kept = Counter[tuple[int, bool]](), set(), set()

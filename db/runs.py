@@ -1,15 +1,30 @@
 """Queries on runs."""
 
-from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, select, update
+from sqlalchemy import Connection, Select, null, select, update
 
 from db.database import insert_row, now
+from db.records import StoredRun
 from db.schema import pools, runs
 
 BULKY = ("arguments", "conclusion")
+
+
+class Kind(StrEnum):
+    """Each but IMPORT is also the name of the module that holds its experiment."""
+
+    TOURNAMENT = "tournament"
+    LEAGUE = "league"
+    COMPARE = "compare"
+    SCREEN = "screen"
+    SWEEP = "sweep"
+    TUNE = "tune"
+    CLIMB = "climb"
+    ABLATE = "ablate"
+    PLAY = "play"
+    IMPORT = "import"
 
 
 class State(StrEnum):
@@ -38,13 +53,14 @@ def amend(connection: Connection, run_id: int, **columns: Any) -> None:
 
 
 def _runs(whole: bool) -> Select:
-    columns = (column for column in runs.c if whole or column.name not in BULKY)
+    columns = (column if whole or column.name not in BULKY else null() for column in runs.c)
     return select(*columns, pools.c.game).join_from(runs, pools)
 
 
-def get(connection: Connection, run_id: int, whole: bool = True) -> Row | None:
+def get(connection: Connection, run_id: int, whole: bool = True) -> StoredRun | None:
     """A run, with the name of its game. `whole=False` leaves out its arguments and conclusion."""
-    return connection.execute(_runs(whole).where(runs.c.id == run_id)).first()
+    row = connection.execute(_runs(whole).where(runs.c.id == run_id)).first()
+    return StoredRun._make(row) if row else None
 
 
 def arguments(connection: Connection, run_id: int) -> Any:
@@ -56,7 +72,9 @@ def all_arguments(connection: Connection, game: str | None = None) -> dict[int, 
     return dict(connection.execute(query if game is None else query.where(pools.c.game == game)).all())
 
 
-def latest(connection: Connection, game: str | None = None) -> Sequence[Row]:
+def latest(connection: Connection, game: str | None = None) -> list[StoredRun]:
     """All runs, newest first, without their arguments and conclusions."""
     query = _runs(whole=False).order_by(runs.c.id.desc())
-    return connection.execute(query if game is None else query.where(pools.c.game == game)).all()
+    return list(
+        map(StoredRun._make, connection.execute(query if game is None else query.where(pools.c.game == game)))
+    )

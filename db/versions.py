@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
 
 from db.database import insert_columns, insert_row, now
+from db.records import StoredName, StoredPool, StoredVersion
 from db.schema import code, commits, files, names, pools, versions
 
 HASHES_A_QUERY = 5000
@@ -69,8 +70,8 @@ def amend(connection: Connection, id_: int, **columns: Any) -> None:
     connection.execute(update(versions).where(versions.c.id == id_).values(columns))
 
 
-def get(connection: Connection, id_: int) -> Row:
-    return connection.execute(select(versions).where(versions.c.id == id_)).one()
+def get(connection: Connection, id_: int) -> StoredVersion:
+    return StoredVersion._make(connection.execute(select(versions).where(versions.c.id == id_)).one())
 
 
 def starting_with(connection: Connection, game: str, prefix: str) -> Sequence[int]:
@@ -86,17 +87,18 @@ def _listed(game: str) -> Select:
     return select(versions).where(versions.c.id.in_(ids), versions.c.game + "" == game)
 
 
-def listed(connection: Connection, game: str) -> Sequence[Row]:
+def listed(connection: Connection, game: str) -> list[StoredVersion]:
     """All but the trial points, oldest first."""
-    return connection.execute(_listed(game).order_by(versions.c.id)).all()
+    return list(map(StoredVersion._make, connection.execute(_listed(game).order_by(versions.c.id))))
 
 
-def first_of_newest_code(connection: Connection, game: str, origin: str) -> Row | None:
+def first_of_newest_code(connection: Connection, game: str, origin: str) -> StoredVersion | None:
     """The version that was last frozen from this file or name, before any change to its constants."""
     query = (
         _listed(game).where(versions.c.origin == origin).order_by(versions.c.code_id.desc(), versions.c.id)
     )
-    return connection.execute(query.limit(1)).first()
+    row = connection.execute(query.limit(1)).first()
+    return StoredVersion._make(row) if row else None
 
 
 def note_commit(connection: Connection, **columns: Any) -> bool:
@@ -112,9 +114,9 @@ def commits_of(connection: Connection, game: str, origin: str) -> Sequence[Row]:
     return connection.execute(query).all()
 
 
-def all_names(connection: Connection, game: str) -> dict[str, Row]:
+def all_names(connection: Connection, game: str) -> dict[str, StoredName]:
     return {
-        row.name: row
+        row.name: StoredName._make(row)
         for row in connection.execute(select(names).where(names.c.game == game).order_by(names.c.name))
     }
 
@@ -124,17 +126,22 @@ def set_name(connection: Connection, game: str, name: str, kind: str, version_id
     connection.execute(insert(names).values(game=game, name=name, kind=kind, version_id=version_id))
 
 
-def find_pool(connection: Connection, hash_: str) -> Row | None:
-    return connection.execute(select(pools).where(pools.c.hash == hash_)).first()
+def find_pool(connection: Connection, hash_: str) -> StoredPool | None:
+    row = connection.execute(select(pools).where(pools.c.hash == hash_)).first()
+    return StoredPool._make(row) if row else None
 
 
-def get_pool(connection: Connection, id_: int) -> Row:
-    return connection.execute(select(pools).where(pools.c.id == id_)).one()
+def get_pool(connection: Connection, id_: int) -> StoredPool:
+    return StoredPool._make(connection.execute(select(pools).where(pools.c.id == id_)).one())
 
 
-def all_pools(connection: Connection, game: str | None = None) -> Sequence[Row]:
+def all_pools(connection: Connection, game: str | None = None) -> list[StoredPool]:
     query = select(pools).order_by(pools.c.id)
-    return connection.execute(query if game is None else query.where(pools.c.game == game)).all()
+    return list(
+        map(
+            StoredPool._make, connection.execute(query if game is None else query.where(pools.c.game == game))
+        )
+    )
 
 
 def add_pool(connection: Connection, **columns: Any) -> int:

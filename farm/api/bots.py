@@ -33,11 +33,10 @@ def act(view, memory, constants, action):
 
 
 def games(farm: Workspace) -> GameList:
-    """The games that can be played here."""
     config, rows = farm.config, []
     build([Unit(declared.module) for declared in config.games.values() if declared.module], compiled=False)
     for name, declared in config.games.items():
-        game = farm._game(name, config)
+        game = farm.game(name)
         presets = {preset: dict(values) for preset, values in game.presets.items()}
         rows.append(
             GameRow(
@@ -56,22 +55,16 @@ def games(farm: Workspace) -> GameList:
 def add(
     farm: Workspace,
     game: str,
-    version: Spec | None = None,
-    name: str | None = None,
-    note: str | None = None,
-    label: str | None = None,
+    version: Spec | None,
+    name: str | None,
+    note: str | None,
+    label: str | None,
     *,
-    cmd: str | None = None,
-    files: Sequence[str | os.PathLike] = (),
-    build: str | None = None,
-    constants: Mapping[str, Constant] | None = None,
+    cmd: str | None,
+    files: Sequence[str | os.PathLike],
+    build: str | None,
+    constants: Mapping[str, Constant] | None,
 ) -> Done:
-    """Freezes a version. A name never moves; a label, such as `best`, is moved to it.
-
-    Unless it is given a `note`, a retired version comes back.
-    `cmd` runs a bot in any language, after `build`, in a copy of the files that the two read.
-    `files` are frozen whether or not they are read.
-    """
     catalogue = farm.catalogue(game)
     path = None if version is None or isinstance(version, Version) else farm.folder / version
     stem = path.stem if path and os.path.isfile(path) else None
@@ -120,7 +113,6 @@ def _free_name(catalogue: Catalogue, version: Version, stem: str) -> str | None:
 
 
 def retire(farm: Workspace, game: str, *versions: Spec) -> Done:
-    """Takes versions out of leagues. Their matches stay; `add` brings one back."""
     catalogue = farm.catalogue(game)
     found = catalogue.resolve(catalogue.expand(versions), playable=False)
     for version in found:
@@ -151,18 +143,8 @@ def diff(farm: Workspace, game: str, old: Spec, new: Spec) -> Difference:
 
 
 def export(
-    farm: Workspace,
-    game: str,
-    version: Spec,
-    folder: str | os.PathLike,
-    *,
-    submit: bool = False,
-    games: int | None = None,
+    farm: Workspace, game: str, version: Spec, folder: str | os.PathLike, *, submit: bool, games: int | None
 ) -> Done | Submission:
-    """Writes a version's files, with its constants in place.
-
-    With `submit`, `folder` names the one file that a contest takes, which is checked over so many `games`.
-    """
     if submit:
         return submission(farm, game, version, folder, games)
     if games is not None:
@@ -176,7 +158,6 @@ def export(
 
 
 def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:
-    """Writes a working bot to start from."""
     declared, target = farm.config[game], farm.folder / path
     if declared.command is not None:
         raise InputError(
@@ -192,11 +173,10 @@ def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:
         source = playable.blank_bot() if isinstance(playable, PlainGame) else BLANK_BOT
     if target.exists():
         raise InputError(f"{path} exists already; choose another path")
-    write_new(
-        Code(target.name, {target.name: UNCHECKED.sub(b"", source)}), target.parent
-    )
+    write_new(Code(target.name, {target.name: UNCHECKED.sub(b"", source)}), target.parent)
+    rival = declared.starter or next(iter(declared.bots), "OTHER")
     return Done(
-        message=f"Wrote {path}. Try: farm compare {game} {path} {declared.starter or 'OTHER'}",
+        message=f"Wrote {path}. Try: farm compare {game} {path} {rival}",
         files=[os.fspath(path)],
     )
 

@@ -32,22 +32,17 @@ def compare(
     game: str,
     new: Spec | Sequence[Spec],
     old: Spec,
-    bounds: Sequence[float] = (0, 10),
-    games: int | None = None,
-    fixed: bool = False,
-    against: Spec | Sequence[Spec] | None = None,
-    errors: float = 0.05,
-    margin: bool = False,
-    equal_cpu: str | None = None,
-    label: str | None = None,
-    seeds: Chosen | None = None,
+    bounds: Sequence[float],
+    games: int | None,
+    fixed: bool,
+    against: Spec | Sequence[Spec] | None,
+    errors: float,
+    margin: bool,
+    equal_cpu: str | None,
+    label: str | None,
+    seeds: Chosen | None,
     **settings: Unpack[Settings],
 ) -> Comparison | Screening:
-    """Whether `new` is stronger than `old`. Given a list as `new`, it tests each, and returns a `Screening`.
-
-    `against` is by default the game's standing field; `[]` is head to head. `label` moves to the winner.
-    `seeds` are the maps to play, or a file of them; they make it `fixed`.
-    """
     if len(bounds) != 2 or not -WIDEST_BOUND <= bounds[0] < bounds[1] <= WIDEST_BOUND:
         raise InputError(
             f"{argument('bounds')} takes two Elo figures within ±{WIDEST_BOUND}, the lower first, such as 0,10"
@@ -55,8 +50,8 @@ def compare(
     if not 0 < errors <= MOST_ERRORS:
         raise InputError(f"{argument('errors')} is a share above 0 and at most {MOST_ERRORS}, such as 0.05")
     if seeds is not None and (margin or label is not None):
-        other = argument("margin" if margin else "label")
-        raise InputError(f"{argument('seeds')} plays just the maps that you picked, so leave out {other}")
+        clash = argument("margin" if margin else "label")
+        raise InputError(f"{argument('seeds')} plays just the maps that you picked, so leave out {clash}")
     fixed = fixed or seeds is not None
     if fixed and margin:
         raise InputError(
@@ -133,11 +128,10 @@ def ablate(
     game: str,
     version: Spec,
     *switches: str,
-    games: int | None = None,
-    against: Spec | Sequence[Spec] | None = None,
+    games: int | None,
+    against: Spec | Sequence[Spec] | None,
     **settings: Unpack[Settings],
 ) -> Ablation:
-    """What each switch is worth, and each choice against the version's own; by default all of them."""
     setup = Setup(farm, game, settings)
     found, *opponents = setup.catalogue.resolve([version, *setup.opponents(against)])
     declared = switches_of(found)

@@ -1,26 +1,61 @@
-"""`Farm`: each of its methods is a function in a neighbouring module, which takes the farm first."""
+"""`Farm`, with every method that users call. Each hands its work to a function that takes the farm first."""
 
-from farm.api.bots import add, diff, export, games, new_bot, retire, show, versions
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, TextIO, Unpack
+
+from farm.api import bots as _bots
+from farm.api import compare as _compare
+from farm.api import league as _league
+from farm.api import machine as _machine
+from farm.api import matches as _matches
+from farm.api import own_game as _own_game
+from farm.api import pages as _pages
+from farm.api import pools as _pools
+from farm.api import replays as _replays
+from farm.api import results as _results
+from farm.api import runs as _runs
+from farm.api import sweep as _sweep
+from farm.api import tidying as _tidying
+from farm.api import tournament as _tournament
+from farm.api import tune as _tune
+from farm.api import waiting as _waiting
 from farm.api.calls import around_every_call
-from farm.api.compare import ablate, compare
-from farm.api.league import league
-from farm.api.machine import down, up
-from farm.api.matches import play
-from farm.api.own_game import check, new_game
-from farm.api.pages import report, serve
-from farm.api.pools import pools
-from farm.api.replays import matches, replay
-from farm.api.results import results, write_results
-from farm.api.runs import backup, resume, run, runs, stop
-from farm.api.sweep import sweep
-from farm.api.tidying import delete_run, delete_version, rename
-from farm.api.tournament import ratings, tournament
-from farm.api.tune import climb, tune
-from farm.api.waiting import wait
-from farm.histories.importing import import_
+from farm.api.machine import Up
+from farm.api.tidying import Deleted
+from farm.api.waiting import Ended
+from farm.catalogue.catalogue import Spec
+from farm.catalogue.listings import Difference, Done, GameList, VersionDetails, VersionList
+from farm.catalogue.pools import PoolList
+from farm.experiments.ablate import Ablation
+from farm.experiments.chosen_seeds import Chosen
+from farm.experiments.climb_steps import Climbed
+from farm.experiments.compare import Comparison
+from farm.experiments.play import MatchResult
+from farm.experiments.ranges import Asked
+from farm.experiments.screen import Screening
+from farm.experiments.sweep import Swept
+from farm.experiments.tune import Tuning
+from farm.histories import importing
+from farm.histories.importing import Imported
+from farm.output.conclusion import Conclusion
 from farm.output.result import Result
 from farm.pages import Notebook
+from farm.ratings.standings import Standings
+from farm.replay.finder import MatchList, Show
+from farm.replay.watching import Replay
+from farm.runner.budget import KeepingSettings, SearchSettings
+from farm.runner.listing import RunDetails, RunList
+from farm.runner.settings import Settings
 from farm.runner.workspace import Workspace
+from farm.submit.submission import Submission
+from sim.constants import Constant, Value
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from farm.check.examination import Checked
+    from farm.pages.server import Server
 
 Result.notebook = Notebook()
 
@@ -33,45 +68,355 @@ class Farm(Workspace):
     ...     print(farm.tournament("pacman", "routes", "greedy", games=200))
     """
 
-    tournament = tournament
-    compare = compare
-    sweep = sweep
-    tune = tune
-    climb = climb
-    ablate = ablate
-    league = league
-    play = play
+    def tournament(
+        self,
+        game: str,
+        *versions: Spec,
+        games: int | None = None,
+        gauntlet: Spec | None = None,
+        anchors: Mapping[str, float] | None = None,
+        seeds: Chosen | None = None,
+        **settings: Unpack[Settings],
+    ) -> Standings:
+        """A round robin, by default among the game's declared bots, or failing those its named versions.
 
-    games = games
-    versions = versions
-    add = add
-    show = show
-    diff = diff
-    export = export
-    rename = rename
-    retire = retire
-    delete_version = delete_version
-    new_bot = new_bot
-    new_game = new_game
-    check = check
+        A version for each seat, with some repeated, is one table: `"new", "old", "old", "old"`.
+        `seeds` are the maps to play, or a file of them.
+        """
+        return _tournament.tournament(
+            self, game, *versions, games=games, gauntlet=gauntlet, anchors=anchors, seeds=seeds, **settings
+        )
 
-    runs = runs
-    run = run
-    resume = resume
-    stop = stop
-    wait = wait
-    delete_run = delete_run
-    backup = backup
+    def compare(
+        self,
+        game: str,
+        new: Spec | Sequence[Spec],
+        old: Spec,
+        bounds: Sequence[float] = (0, 10),
+        games: int | None = None,
+        fixed: bool = False,
+        against: Spec | Sequence[Spec] | None = None,
+        errors: float = 0.05,
+        margin: bool = False,
+        equal_cpu: str | None = None,
+        label: str | None = None,
+        seeds: Chosen | None = None,
+        **settings: Unpack[Settings],
+    ) -> Comparison | Screening:
+        """Whether `new` is stronger than `old`. Given a list as `new`, it tests each, and returns a `Screening`.
 
-    ratings = ratings
-    pools = pools
-    matches = matches
-    results = results
-    write_results = write_results
-    import_ = import_
-    replay = replay
-    report = report
-    serve = serve
+        `against` is by default the game's standing field; `[]` is head to head. `label` moves to the winner.
+        `seeds` are the maps to play, or a file of them; they make it `fixed`.
+        """
+        return _compare.compare(
+            self,
+            game,
+            new,
+            old,
+            bounds,
+            games,
+            fixed,
+            against,
+            errors,
+            margin,
+            equal_cpu,
+            label,
+            seeds,
+            **settings,
+        )
 
-    up = up
-    down = down
+    def sweep(self, game: str, version: Spec, *grid: Asked, **settings: Unpack[SearchSettings]) -> Swept:
+        """Tries every combination of values: `"depth=4,6,8"`, `"decay=0.5:1:6"` or `{"depth": [4, 6, 8]}`.
+
+        Beside the usual settings it takes `games`, `against`, `keep`, `label`, `confirm_preset`, `confirm_games`.
+        """
+        return _sweep.sweep(self, game, version, *grid, **settings)
+
+    def tune(
+        self,
+        game: str,
+        version: Spec,
+        *constants: Asked,
+        ranges: str | os.PathLike | None = None,
+        method: str = "duel",
+        margin: bool = True,
+        **settings: Unpack[SearchSettings],
+    ) -> Tuning:
+        """Tunes `"decay"`, `"decay=0.8:1"` or `{"decay": (0.8, 1)}`; by default all with a range, but no costs.
+
+        `ranges` is a file of Fishtest or OpenBench parameter lines. The settings are those of `sweep`.
+        """
+        return _tune.tune(
+            self, game, version, *constants, ranges=ranges, method=method, margin=margin, **settings
+        )
+
+    def climb(
+        self,
+        game: str,
+        version: Spec,
+        *constants: Asked,
+        ranges: str | os.PathLike | None = None,
+        margin: bool = True,
+        **settings: Unpack[KeepingSettings],
+    ) -> Climbed:
+        """Tunes, keeps what beats its parent and is no worse against the opponents, and goes on.
+
+        The constants are named as for `tune`. The opponents are the versions that it has kept, and `against`, which is
+        by default the standing field.
+        """
+        return _tune.climb(self, game, version, *constants, ranges=ranges, margin=margin, **settings)
+
+    def ablate(
+        self,
+        game: str,
+        version: Spec,
+        *switches: str,
+        games: int | None = None,
+        against: Spec | Sequence[Spec] | None = None,
+        **settings: Unpack[Settings],
+    ) -> Ablation:
+        """What each switch is worth, and each choice against the version's own; by default all of them."""
+        return _compare.ablate(self, game, version, *switches, games=games, against=against, **settings)
+
+    def league(self, game: str, games: int | None = None, **settings: Unpack[Settings]) -> Standings:
+        """Plays the game's named versions that are not retired, until it is stopped or its budget is spent."""
+        return _league.league(self, game, games, **settings)
+
+    def play(
+        self,
+        game: str,
+        *versions: Spec,
+        game_seed: int | None = None,
+        inputs: str | os.PathLike | None = None,
+        **settings: Unpack[Settings],
+    ) -> MatchResult:
+        """One unrated match with the bots' output shown. The last version takes any seats left.
+
+        `inputs` is a folder in which seatN.txt gets all that is sent to the program in seat N.
+        """
+        return _matches.play(self, game, *versions, game_seed=game_seed, inputs=inputs, **settings)
+
+    def games(self) -> GameList:
+        """The games that can be played here."""
+        return _bots.games(self)
+
+    def versions(self, game: str) -> VersionList:
+        return _bots.versions(self, game)
+
+    def add(
+        self,
+        game: str,
+        version: Spec | None = None,
+        name: str | None = None,
+        note: str | None = None,
+        label: str | None = None,
+        *,
+        cmd: str | None = None,
+        files: Sequence[str | os.PathLike] = (),
+        build: str | None = None,
+        constants: Mapping[str, Constant] | None = None,
+    ) -> Done:
+        """Freezes a version. A name never moves; a label, such as `best`, is moved to it.
+
+        Unless it is given a `note`, a retired version comes back.
+        `cmd` runs a bot in any language, after `build`, in a copy of the files that the two read.
+        `files` are frozen whether or not they are read.
+        """
+        return _bots.add(
+            self, game, version, name, note, label, cmd=cmd, files=files, build=build, constants=constants
+        )
+
+    def show(self, game: str, version: Spec) -> VersionDetails:
+        return _bots.show(self, game, version)
+
+    def diff(self, game: str, old: Spec, new: Spec) -> Difference:
+        return _bots.diff(self, game, old, new)
+
+    def export(
+        self,
+        game: str,
+        version: Spec,
+        folder: str | os.PathLike,
+        *,
+        submit: bool = False,
+        games: int | None = None,
+    ) -> Done | Submission:
+        """Writes a version's files, with its constants in place.
+
+        With `submit`, `folder` names the one file that a contest takes, which is checked over so many `games`.
+        """
+        return _bots.export(self, game, version, folder, submit=submit, games=games)
+
+    def rename(self, game: str, old: Spec, new: str) -> Done:
+        """Changes a name or a label. A stored version that has neither gets the name."""
+        return _tidying.rename(self, game, old, new)
+
+    def retire(self, game: str, *versions: Spec) -> Done:
+        """Takes versions out of leagues. Their matches stay; `add` brings one back."""
+        return _bots.retire(self, game, *versions)
+
+    def delete_version(self, game: str, version: Spec, yes: bool = False) -> Deleted:
+        """Deletes a version, its files and every round that it played in. Without `yes`, only says what would go."""
+        return _tidying.delete_version(self, game, version, yes)
+
+    def new_bot(self, game: str, path: str | os.PathLike) -> Done:
+        """Writes a working bot to start from."""
+        return _bots.new_bot(self, game, path)
+
+    def new_game(self, name: str, turns: bool = False, python: bool = False) -> Done:
+        """Writes a small game with two bots in a folder of its name, and adds it to the end of farm.toml.
+
+        With `turns` the seats take turns, and one of the bots is a Monte Carlo tree search. With `python` the game
+        is a class in plain Python, with no numba.
+        """
+        return _own_game.new_game(self, name, turns, python)
+
+    def check(
+        self, game: str, *versions: Spec, games: int | None = None, **settings: Unpack[Settings]
+    ) -> "Checked":
+        """Plays the game with bounds checks on, by default with its declared bots. No match is stored."""
+        return _own_game.check(self, game, *versions, games=games, **settings)
+
+    def runs(self, game: str | None = None) -> RunList:
+        """All runs, newest first."""
+        return _runs.runs(self, game)
+
+    def run(self, run: int) -> RunDetails:
+        return _runs.run(self, run)
+
+    def resume(self, run: int | None = None, **settings: Unpack[Settings]) -> Conclusion:
+        """Goes on with a run, by default the latest that is unfinished, with its game and versions as they were."""
+        return _runs.resume(self, run, **settings)
+
+    def stop(self, run: int) -> Done:
+        """Asks a run's driver to stop, and waits until it has."""
+        return _runs.stop(self, run)
+
+    def wait(self, run: int | None = None) -> Ended:
+        """Returns when the run has ended, or by default every run on this machine; if none is running, the last."""
+        return _waiting.wait(self, run)
+
+    def delete_run(self, run: int, yes: bool = False) -> Deleted:
+        """Deletes a run with its matches; the versions that it kept stay. Without `yes`, only says what would go."""
+        return _tidying.delete_run(self, run, yes)
+
+    def backup(self, file: str | os.PathLike) -> Done:
+        """Copies the database, as it is at one moment, to one SQLite file. Only an earlier backup is replaced."""
+        return _runs.backup(self, file)
+
+    def ratings(
+        self,
+        game: str,
+        anchors: Mapping[str, float] | None = None,
+        preset: str | None = None,
+        options: Mapping[str, Value | str] | None = None,
+        where: Sequence[str] | str = (),
+        split: Sequence[str] | str = (),
+        of: str | None = None,
+        means: bool = False,
+        rules: str | None = None,
+    ) -> Standings:
+        """Elo over all the stored matches of one pool, or over those whose facts are as `where` says."""
+        return _tournament.ratings(self, game, anchors, preset, options, where, split, of, means, rules)
+
+    def pools(self, game: str, join: tuple[int, int] | None = None) -> PoolList:
+        """Lists a game's pools, and what differs between them. `join` first makes two of them one, for good."""
+        return _pools.pools(self, game, join)
+
+    def matches(
+        self,
+        game: str,
+        version: Spec | None = None,
+        show: Show = "latest",
+        against: Spec | None = None,
+        run: int | None = None,
+        limit: int = 20,
+        seeds: str | os.PathLike | None = None,
+    ) -> MatchList:
+        """Stored matches: the latest, a version's worst losses, its faults, or its differences from `against`.
+
+        `seeds` is a file to write their seeds to, for a tournament or a comparison to play.
+        """
+        return _replays.matches(self, game, version, show, against, run, limit, seeds)
+
+    def results(
+        self,
+        game: str,
+        run: int | None = None,
+        preset: str | None = None,
+        options: Mapping[str, Value | str] | None = None,
+    ) -> "pd.DataFrame":
+        """A row for each seat of each match, with a column for each fact. A preset or options pick one pool."""
+        return _results.results(self, game, run, preset, options)
+
+    def write_results(
+        self,
+        game: str,
+        out: TextIO,
+        format: str = "csv",
+        run: int | None = None,
+        preset: str | None = None,
+        options: Mapping[str, Value | str] | None = None,
+    ) -> None:
+        """Writes csv, jsonl, json or pgn. PGN is for rating, so it holds one pool's rated matches."""
+        return _results.write_results(self, game, out, format, run, preset, options)
+
+    def import_(
+        self,
+        game: str,
+        file: str | os.PathLike,
+        players: Mapping[str, Spec] | None = None,
+        prefix: str = "",
+        source: str = "",
+        preset: str | None = None,
+        options: Mapping[str, Value | str] | None = None,
+    ) -> Imported:
+        """Adds the matches of a file, or the matches and versions of another database: all that are new, or none.
+
+        `players` says which versions some of the file's players are. `prefix` goes before players that are only
+        names. Games are never taken for copies of those that were imported under another `source`.
+        """
+        return importing.import_(self, game, file, players, prefix, source, preset, options)
+
+    def replay(
+        self,
+        match: int,
+        path: str | os.PathLike | None = None,
+        seats: Mapping[int, Spec] | None = None,
+        drawing: str | os.PathLike | None = None,
+        timeout: float | None = None,
+    ) -> Replay:
+        """Plays a stored match again, checks it, and writes its page; by default to replay-MATCH.html.
+
+        With `seats`, those versions replayed those seats in a new unrated match on the same seed, and that is shown.
+        `drawing` is a file whose `draw` stands in for the game's.
+        """
+        return _replays.replay(self, match, path, seats, drawing, timeout)
+
+    def report(
+        self, path: str | os.PathLike = "report.html", replays: Iterable[int] = (), losses: int = 0
+    ) -> Done:
+        """Writes all the pages as one file. No stored code is run, unless replays are asked for.
+
+        It embeds those of the matches `replays`, and of that many `losses`: the worst of the newest versions.
+        """
+        return _pages.report(self, path, replays, losses)
+
+    def serve(self, port: int | None = None) -> "Server":
+        """Serves the live pages at the result's `url`, in the background, until it or the farm is closed."""
+        return _pages.serve(self, port)
+
+    def up(
+        self,
+        workers: int | None = None,
+        host: str | None = None,
+        port: int | None = None,
+        join: str | None = None,
+        token_file: str | os.PathLike | None = None,
+    ) -> Up:
+        """Starts Ray and its workers, until `down`. It listens beyond loopback only given `host` or `join`."""
+        return _machine.up(self, workers, host, port, join, token_file)
+
+    def down(self) -> Done:
+        """Ends the node that `up` started on this machine, and nothing else."""
+        return _machine.down(self)

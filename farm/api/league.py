@@ -11,8 +11,7 @@ from farm.runner.setup import Setup
 from farm.runner.workspace import Workspace
 
 
-def league(farm: Workspace, game: str, games: int | None = None, **settings: Unpack[Settings]) -> Standings:
-    """Plays the game's named versions that are not retired, until it is stopped or its budget is spent."""
+def league(farm: Workspace, game: str, games: int | None, **settings: Unpack[Settings]) -> Standings:
     setup = Setup(farm, game, settings)
     catalogue = setup.catalogue
     catalogue.resolve(list(catalogue.declared_bots))

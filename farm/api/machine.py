@@ -41,13 +41,12 @@ class Up(Result):
 
 def up(
     farm: Workspace,
-    workers: int | None = None,
-    host: str | None = None,
-    port: int | None = None,
-    join: str | None = None,
-    token_file: str | os.PathLike | None = None,
+    workers: int | None,
+    host: str | None,
+    port: int | None,
+    join: str | None,
+    token_file: str | os.PathLike | None,
 ) -> Up:
-    """Starts Ray and its workers, until `down`. It listens beyond loopback only given `host` or `join`."""
     check({"workers": workers})
     if join and not (token_file or os.environ.get("RAY_AUTH_TOKEN")):
         raise InputError(
@@ -85,7 +84,6 @@ def up(
 
 
 def down(farm: Workspace) -> Done:
-    """Ends the node that `up` started on this machine, and nothing else."""
     with warm.lock():
         try:
             node = warm.find()

@@ -21,14 +21,10 @@ def play(
     farm: Workspace,
     game: str,
     *versions: Spec,
-    game_seed: int | None = None,
-    inputs: str | os.PathLike | None = None,
+    game_seed: int | None,
+    inputs: str | os.PathLike | None,
     **settings: Unpack[Settings],
 ) -> MatchResult:
-    """One unrated match with the bots' output shown. The last version takes any seats left.
-
-    `inputs` is a folder in which seatN.txt gets all that is sent to the program in seat N.
-    """
     setup = Setup(farm, game, settings, watched=True)
     seats, (lowest, highest) = setup.game.seats, setup.game.seeds
     if not 1 <= len(versions) <= max(seats):

@@ -26,12 +26,7 @@ CHECK_GAMES = 6000
 CHECK_SECONDS = 20.0
 
 
-def new_game(farm: Workspace, name: str, turns: bool = False, python: bool = False) -> Done:
-    """Writes a small game with two bots in a folder of its name, and adds it to the end of farm.toml.
-
-    With `turns` the seats take turns, and one of the bots is a Monte Carlo tree search. With `python` the game
-    is a class in plain Python, with no numba.
-    """
+def new_game(farm: Workspace, name: str, turns: bool, python: bool) -> Done:
     if turns and python:
         raise InputError(
             f"give {argument('turns')} or {argument('python')}; a game in plain Python takes turns when "
@@ -62,9 +57,8 @@ def new_game(farm: Workspace, name: str, turns: bool = False, python: bool = Fal
 
 
 def check(
-    farm: Workspace, game: str, *versions: Spec, games: int | None = None, **settings: Unpack[Settings]
+    farm: Workspace, game: str, *versions: Spec, games: int | None, **settings: Unpack[Settings]
 ) -> "Checked":
-    """Plays the game with bounds checks on, by default with its declared bots. No match is stored."""
     from farm.check.examination import Examination
 
     if settings.get("dry_run"):

@@ -22,13 +22,7 @@ if TYPE_CHECKING:
 MOST_REPLAYS = 100
 
 
-def report(
-    farm: Workspace, path: str | os.PathLike = "report.html", replays: Iterable[int] = (), losses: int = 0
-) -> Done:
-    """Writes all the pages as one file. No stored code is run, unless replays are asked for.
-
-    It embeds those of the matches `replays`, and of that many `losses`: the worst of the newest versions.
-    """
+def report(farm: Workspace, path: str | os.PathLike, replays: Iterable[int], losses: int) -> Done:
     from farm.pages import markup, pages
     from farm.pages.replays import Filmed
     from farm.pages.site import Site
@@ -77,8 +71,7 @@ def _worst_losses(site: "Site") -> Iterator[int]:
             yield match
 
 
-def serve(farm: Workspace, port: int | None = None) -> "Server":
-    """Serves the live pages at the result's `url`, in the background, until it or the farm is closed."""
+def serve(farm: Workspace, port: int | None) -> "Server":
     from farm.pages.server import Server
 
     # Where nothing has been played yet, the database is made now, so that the first run shows.

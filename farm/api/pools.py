@@ -4,8 +4,7 @@ from farm.catalogue import pools as stored
 from farm.runner.workspace import Workspace
 
 
-def pools(farm: Workspace, game: str, join: tuple[int, int] | None = None) -> stored.PoolList:
-    """Lists a game's pools, and what differs between them. `join` first makes two of them one, for good."""
+def pools(farm: Workspace, game: str, join: tuple[int, int] | None) -> stored.PoolList:
     current = farm.game(game)
     if join is not None:
         with farm.database_to_read.write() as connection:

@@ -28,17 +28,13 @@ PAGES, LOGS = (".html", ".htm"), (".log", ".json", ".txt")
 def matches(
     farm: Workspace,
     game: str,
-    version: Spec | None = None,
-    show: Show = "latest",
-    against: Spec | None = None,
-    run: int | None = None,
-    limit: int = 20,
-    seeds: str | os.PathLike | None = None,
+    version: Spec | None,
+    show: Show,
+    against: Spec | None,
+    run: int | None,
+    limit: int,
+    seeds: str | os.PathLike | None,
 ) -> MatchList:
-    """Stored matches: the latest, a version's worst losses, its faults, or its differences from `against`.
-
-    `seeds` is a file to write their seeds to, for a tournament or a comparison to play.
-    """
     own, other = (stored_name(farm, game, spec) if spec else None for spec in (version, against))
     with farm.database_to_read.read() as connection:
         found = find(Registries(connection), game, own, show, other, run, limit)
@@ -54,16 +50,11 @@ def matches(
 def replay(
     farm: Workspace,
     match: int,
-    path: str | os.PathLike | None = None,
-    seats: Mapping[int, Spec] | None = None,
-    drawing: str | os.PathLike | None = None,
-    timeout: float | None = None,
+    path: str | os.PathLike | None,
+    seats: Mapping[int, Spec] | None,
+    drawing: str | os.PathLike | None,
+    timeout: float | None,
 ) -> Replay:
-    """Plays a stored match again, checks it, and writes its page; by default to replay-MATCH.html.
-
-    With `seats`, those versions replayed those seats in a new unrated match on the same seed, and that is shown.
-    `drawing` is a file whose `draw` stands in for the game's.
-    """
     check({"timeout": timeout})
     request, row = _load(farm, match)
     referee = request.pool.game.has_referee

@@ -19,13 +19,8 @@ if TYPE_CHECKING:
 
 
 def results(
-    farm: Workspace,
-    game: str,
-    run: int | None = None,
-    preset: str | None = None,
-    options: Mapping[str, Value | str] | None = None,
+    farm: Workspace, game: str, run: int | None, preset: str | None, options: Mapping[str, Value | str] | None
 ) -> "pd.DataFrame":
-    """A row for each seat of each match, with a column for each fact. A preset or options pick one pool."""
     with _export(farm, game, run, preset, options, rated=False) as export:
         return export.frame()
 
@@ -34,12 +29,11 @@ def write_results(
     farm: Workspace,
     game: str,
     out: TextIO,
-    format: str = "csv",
-    run: int | None = None,
-    preset: str | None = None,
-    options: Mapping[str, Value | str] | None = None,
+    format: str,
+    run: int | None,
+    preset: str | None,
+    options: Mapping[str, Value | str] | None,
 ) -> None:
-    """Writes csv, jsonl, json or pgn. PGN is for rating, so it holds one pool's rated matches."""
     if (write := FORMATS.get(format.lower())) is None:
         raise unknown("format", format, FORMATS)
     with _export(farm, game, run, preset, options, rated=write is Export.pgn) as export:

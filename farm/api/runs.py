@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from db import runs as queries
 from db.copies import back_up
 from db.database import NotOurs, StorageError
-from db.runs import State
+from db.runs import Kind, State
 from farm.catalogue.listings import Done
 from farm.errors import FarmError, InputError
 from farm.experiments.base import experiment_class
@@ -19,7 +19,7 @@ from farm.output.conclusion import Conclusion
 from farm.replay.finder import Registries
 from farm.runner import arguments
 from farm.runner.deletion import CANNOT_RESUME
-from farm.runner.listing import IMPORT, RunDetails, RunList, RunRow, conclusion_of, find_run
+from farm.runner.listing import RunDetails, RunList, RunRow, conclusion_of, find_run
 from farm.runner.participants import participants, retitled
 from farm.runner.recorder import driver_name, state_of
 from farm.runner.settings import Settings
@@ -29,8 +29,7 @@ from farm.runner.workspace import Workspace
 STOP_SECONDS = 30
 
 
-def runs(farm: Workspace, game: str | None = None) -> RunList:
-    """All runs, newest first."""
+def runs(farm: Workspace, game: str | None) -> RunList:
     with farm.database_to_read.read() as connection:
         registries, stored = Registries(connection), queries.all_arguments(connection, game)
         rows = []
@@ -49,7 +48,6 @@ def run(farm: Workspace, run: int) -> RunDetails:
 
 
 def stop(farm: Workspace, run: int) -> Done:
-    """Asks a run's driver to stop, and waits until it has."""
     with farm.database_to_read.write() as connection:
         if (state := state_of(find_run(connection, run, whole=False))) != State.RUNNING:
             return Done(message=f"Run {run} is not running: it is {state}.")
@@ -61,17 +59,16 @@ def stop(farm: Workspace, run: int) -> Done:
         if state_of(row) != State.RUNNING:
             return Done(message=f"Run {run} stopped after {row.games:,} games. To go on: farm resume {run}")
         time.sleep(0.05)
-    host, pid = row.driver.split()[:2]
+    host, pid = str(row.driver).split()[:2]
     raise FarmError(f"run {run} was asked to stop and has not yet; its driver is process {pid} on {host}")
 
 
-def resume(farm: Workspace, run: int | None = None, **settings: Unpack[Settings]) -> Conclusion:
-    """Goes on with a run, by default the latest that is unfinished, with its game and versions as they were."""
+def resume(farm: Workspace, run: int | None, **settings: Unpack[Settings]) -> Conclusion:
     if fixed := [name for name in ("seed", "preset", "options") if settings.get(name) not in (None, {})]:
         raise InputError(f"a run keeps its own {fixed[0]}; leave that out")
     with farm.database_to_read.read() as connection:
         row = find_run(connection, _latest_unfinished(connection) if run is None else run)
-        if row.kind == IMPORT:
+        if row.kind == Kind.IMPORT:
             raise InputError(f"run {row.id} is an import, so there is nothing to resume")
         if row.state == State.FINISHED and (concluded := conclusion_of(row)):
             return concluded
@@ -95,7 +92,6 @@ def resume(farm: Workspace, run: int | None = None, **settings: Unpack[Settings]
 
 
 def backup(farm: Workspace, file: str | os.PathLike) -> Done:
-    """Copies the database, as it is at one moment, to one SQLite file. Only an earlier backup is replaced."""
     target, database = farm.folder / os.path.expanduser(file), farm.database_to_read
     if database is not vars(farm).get("database"):
         raise InputError("there is no database here to back up")

@@ -18,10 +18,6 @@ MOST_CONSTANTS = 12
 def sweep(
     farm: Workspace, game: str, version: Spec, *grid: Asked, **settings: Unpack[SearchSettings]
 ) -> Swept:
-    """Tries every combination of values: `"depth=4,6,8"`, `"decay=0.5:1:6"` or `{"depth": [4, 6, 8]}`.
-
-    Beside the usual settings it takes `games`, `against`, `keep`, `label`, `confirm_preset`, `confirm_games`.
-    """
     asked = words(grid, ",")
     if not asked:
         raise InputError("name a constant to sweep, as name=A,B,C or name=LOW:HIGH:COUNT")

@@ -38,7 +38,6 @@ class Deleted(Result):
 
 
 def rename(farm: Workspace, game: str, old: Spec, new: str) -> Done:
-    """Changes a name or a label. A stored version that has neither gets the name."""
     today, catalogue = stored_name(farm, game, old), farm.catalogue(game)
     with catalogue.registry() as registry:
         named = registry.names.get(old if isinstance(old, str) and old in registry.names else today)
@@ -62,13 +61,11 @@ def rename(farm: Workspace, game: str, old: Spec, new: str) -> Done:
     return Done(message=f"{named.name} is now {new}.", version=new, hash=version.hash, notes=notes)
 
 
-def delete_run(farm: Workspace, run: int, yes: bool = False) -> Deleted:
-    """Deletes a run with its matches; the versions that it kept stay. Without `yes`, only says what would go."""
+def delete_run(farm: Workspace, run: int, yes: bool) -> Deleted:
     return _delete(farm, lambda connection: deletion.of_run(connection, run), yes)
 
 
-def delete_version(farm: Workspace, game: str, version: Spec, yes: bool = False) -> Deleted:
-    """Deletes a version with its files and every round that it played in. Without `yes`, only says what would go."""
+def delete_version(farm: Workspace, game: str, version: Spec, yes: bool) -> Deleted:
     name = stored_name(farm, game, version)
     return _delete(farm, lambda connection: deletion.of_version(connection, game, name), yes)
 

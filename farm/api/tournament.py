@@ -31,17 +31,12 @@ def tournament(
     farm: Workspace,
     game: str,
     *versions: Spec,
-    games: int | None = None,
-    gauntlet: Spec | None = None,
-    anchors: Mapping[str, float] | None = None,
-    seeds: Chosen | None = None,
+    games: int | None,
+    gauntlet: Spec | None,
+    anchors: Mapping[str, float] | None,
+    seeds: Chosen | None,
     **settings: Unpack[Settings],
 ) -> Standings:
-    """A round robin, by default among the game's declared bots, or failing those its named versions.
-
-    A version for each seat, with some repeated, is one table: `"new", "old", "old", "old"`.
-    `seeds` are the maps to play, or a file of them.
-    """
     setup = Setup(farm, game, settings)
     chosen = chosen_seeds(setup, seeds, games)
     catalogue, games = setup.catalogue, setup.games(games, setup.usual_games)
@@ -118,16 +113,15 @@ def _step(step: Committed, name: str) -> CommitStep:
 def ratings(
     farm: Workspace,
     game: str,
-    anchors: Mapping[str, float] | None = None,
-    preset: str | None = None,
-    options: Mapping[str, Value | str] | None = None,
-    where: Sequence[str] | str = (),
-    split: Sequence[str] | str = (),
-    of: str | None = None,
-    means: bool = False,
-    rules: str | None = None,
+    anchors: Mapping[str, float] | None,
+    preset: str | None,
+    options: Mapping[str, Value | str] | None,
+    where: Sequence[str] | str,
+    split: Sequence[str] | str,
+    of: str | None,
+    means: bool,
+    rules: str | None,
 ) -> Standings:
-    """Elo over all the stored matches of one pool, or over those whose facts are as `where` says."""
     pool_id, notes = farm.find_pool(game, preset, options, rules)
     named = {stored_name(farm, game, name): elo for name, elo in (anchors or {}).items()}
     of = of and stored_name(farm, game, of)

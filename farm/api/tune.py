@@ -33,15 +33,11 @@ def tune(
     game: str,
     version: Spec,
     *constants: Asked,
-    ranges: str | os.PathLike | None = None,
-    method: str = "duel",
-    margin: bool = True,
+    ranges: str | os.PathLike | None,
+    method: str,
+    margin: bool,
     **settings: Unpack[SearchSettings],
 ) -> Tuning:
-    """Tunes `"decay"`, `"decay=0.8:1"` or `{"decay": (0.8, 1)}`; by default all with a range, but no costs.
-
-    `ranges` is a file of Fishtest or OpenBench parameter lines. The settings are those of `sweep`.
-    """
     if method not in TUNERS:
         raise unknown("tuning method", method, TUNERS)
     asked = words(constants, ":")
@@ -64,15 +60,10 @@ def climb(
     game: str,
     version: Spec,
     *constants: Asked,
-    ranges: str | os.PathLike | None = None,
-    margin: bool = True,
+    ranges: str | os.PathLike | None,
+    margin: bool,
     **settings: Unpack[KeepingSettings],
 ) -> Climbed:
-    """Tunes, keeps what beats its parent and is no worse against the opponents, and goes on.
-
-    The constants are named as for `tune`. The opponents are the versions that it has kept, and `against`, which is
-    by default the standing field.
-    """
     for name in settings.keys() - KeepingSettings.__annotations__.keys():
         raise unknown("setting", name, KeepingSettings.__annotations__)
     asked = words(constants, ":")

@@ -3,9 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import Row
-
 from db import runs as queries
+from db.records import StoredRun
 from db.runs import State
 from farm.errors import FarmError, Interrupted
 from farm.experiments.base import experiment_class
@@ -39,8 +38,7 @@ class Ended(Result):
         return ["\n".join(lines) or "Nothing is running on this machine."]
 
 
-def wait(farm: Workspace, run: int | None = None) -> Ended:
-    """Returns when the run has ended, or by default every run on this machine. If none is running, it is the last."""
+def wait(farm: Workspace, run: int | None) -> Ended:
     if run is not None:
         row = _until_it_ends(farm, run)
         return Ended(runs=[RunRow.of(row)], code=_exit_code(row))
@@ -48,7 +46,7 @@ def wait(farm: Workspace, run: int | None = None) -> Ended:
         over = {row.id: row.updated for row in _on_this_machine(farm) if state_of(row) != State.RUNNING}
     finally:  # whatever is wrong with the database, the next command may be a shutdown
         codes = wait_for_all()
-    ended: dict[int, Row] = {}
+    ended: dict[int, StoredRun] = {}
     while news := [row.id for row in _on_this_machine(farm) if over.get(row.id) != row.updated]:
         ended |= {one: _until_it_ends(farm, one) for one in news}  # another account's run leaves us no mark
         over |= {one: row.updated for one, row in ended.items()}
@@ -63,7 +61,7 @@ def wait(farm: Workspace, run: int | None = None) -> Ended:
     )
 
 
-def _on_this_machine(farm: Workspace) -> list[Row]:
+def _on_this_machine(farm: Workspace) -> list[StoredRun]:
     with farm.database_to_read.read() as connection:
         return [
             row
@@ -72,8 +70,8 @@ def _on_this_machine(farm: Workspace) -> list[Row]:
         ]
 
 
-def _until_it_ends(farm: Workspace, run: int) -> Row:
-    def read(whole: bool) -> Row:
+def _until_it_ends(farm: Workspace, run: int) -> StoredRun:
+    def read(whole: bool) -> StoredRun:
         with farm.database_to_read.read() as connection:
             return find_run(connection, run, whole)
 
@@ -82,7 +80,7 @@ def _until_it_ends(farm: Workspace, run: int) -> Row:
     return read(whole=True)  # anew, since a driver that now seems dead may just have ended well
 
 
-def _exit_code(row: Row) -> int:
+def _exit_code(row: StoredRun) -> int:
     """That of the command that played it."""
     if row.state == State.STOPPED and not row.error and not experiment_class(row.kind).ends_when_stopped:
         return Interrupted.exit_code

@@ -37,7 +37,7 @@ def _link(connection: Connection, game: str, origin: str, repository: Repository
         for id_ in nearest
         if id_ in rows
         and rows[id_].origin == origin
-        and not (parents[id_] in rows and rows[parents[id_]].code_id == rows[id_].code_id)
+        and not ((parent := rows.get(parents[id_] or 0)) and parent.code_id == rows[id_].code_id)
     ]
     for id_ in linked:
         if parents[id_] in nearest:  # otherwise it is from before git, and stays unless a nearer one is known

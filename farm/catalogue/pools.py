@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from db import code as code_queries
 from db import runs
 from db import versions as queries
+from db.records import StoredPool
 from farm.catalogue import store
 from farm.catalogue.freezer import with_files_as_they_are
 from farm.code.originals import Originals, variables_of
@@ -141,7 +142,7 @@ def join(connection: Connection, game: str, first: int, second: int) -> None:
     code_queries.join_pools(connection, leaving.id, staying.id)
 
 
-def _check_joinable(one: Row, other: Row) -> None:
+def _check_joinable(one: StoredPool, other: StoredPool) -> None:
     shared = one.options.keys() & other.options.keys()
     if unlike := sorted(name for name in shared if one.options[name] != other.options[name]):
         raise InputError(

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from db import code as code_queries
 from db import runs
 from db import versions as queries
+from db.records import StoredVersion
 from farm.errors import unknown
 from farm.games.kinds import stored_code, stored_game
 from farm.model.frozen import Code
@@ -170,7 +171,7 @@ class Registry:
         self._labels = {row.version_id: row.name for row in reversed(by_preference)}
         self._code: dict[int, tuple[Code, dict[str, Any]]] = {}
 
-    def row(self, version_id: int) -> Row:
+    def row(self, version_id: int) -> StoredVersion:
         return self.rows.get(version_id) or queries.get(self._connection, version_id)
 
     def by_hash(self, name: str) -> int | None:
@@ -192,7 +193,7 @@ class Registry:
         if version_id in self._labels:
             return self._labels[version_id]
         row = self.row(version_id)
-        parent = self.rows.get(row.parent_id)
+        parent = self.rows.get(row.parent_id or 0)
         if parent and parent.code_id == row.code_id:
             parent_name = self._labels.get(parent.id) or name_by_hash(parent.origin, parent.hash)
             return name_by_changes(parent_name, changes(parent.constants, row.constants), row.hash)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from db.runs import Kind
 from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.matchup import Tally, deal_duels, rounds_a_duel, stream_whole
 from farm.model.rounds import Rounds
@@ -86,7 +87,7 @@ class Ablation(Conclusion):
 
 @dataclass(kw_only=True)
 class Ablate(Experiment[Ablation]):
-    kind = "ablate"
+    kind = Kind.ABLATE
     conclusion = Ablation
 
     version: Version

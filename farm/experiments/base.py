@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from db.runs import Kind
 from farm.output.conclusion import Conclusion
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class Experiment(ABC, Generic[C]):
     State that play builds up is set in `__post_init__`. The class lives in the module named by its `kind`.
     """
 
-    kind: ClassVar[str]
+    kind: ClassVar[Kind]
     conclusion: ClassVar[type[Conclusion]]
     method: ClassVar[int] = (
         1  # rises when the same arguments would play other rounds; an old run then cannot resume

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from db.runs import Kind
 from farm.experiments.base import UNLIMITED, Experiment, OutOfTime, Session
 from farm.experiments.climb_search import ClimbSearch
 from farm.experiments.climb_steps import Climbed, Ending, Gain, Outcome, Step
@@ -40,7 +41,7 @@ LAST_SEARCH_SHARE, ROOM = 0.55, 4  # with room for fewer searches, a step takes 
 
 @dataclass(kw_only=True)
 class Climb(Experiment[Climbed]):
-    kind = "climb"
+    kind = Kind.CLIMB
     conclusion = Climbed
     ends_when_stopped = True
 

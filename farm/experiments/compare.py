@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from db.runs import Kind
 from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.matchup import rounds_a_duel
 from farm.experiments.trial import Schedule, StoppingLuck, Trial, Verdict, games_by_case
@@ -105,7 +106,7 @@ class Comparison(Conclusion):
 
 @dataclass(kw_only=True)
 class Compare(Experiment[Comparison]):
-    kind = "compare"
+    kind = Kind.COMPARE
     conclusion = Comparison
 
     new: Version

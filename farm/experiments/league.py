@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from db import matches, outcomes
+from db.runs import Kind
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue
 from farm.errors import FarmError, InputError
@@ -29,7 +30,7 @@ MEMORY = 0.9  # of the rounds counted against a version's share, from wave to wa
 
 @dataclass(kw_only=True)
 class League(Experiment[Standings]):
-    kind = "league"
+    kind = Kind.LEAGUE
     conclusion = Standings
     repeatable = False
     ends_on_failure = False

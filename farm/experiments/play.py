@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from db.runs import Kind
 from farm.experiments.base import Experiment, Session
 from farm.model.rounds import Played, Rounds
 from farm.model.seeds import Purpose
@@ -57,7 +58,7 @@ class MatchResult(Conclusion):
 
 @dataclass(kw_only=True)
 class Play(Experiment[MatchResult]):
-    kind = "play"
+    kind = Kind.PLAY
     conclusion = MatchResult
     ends_on_failure = False
 

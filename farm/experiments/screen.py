@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from db.runs import Kind
 from farm.errors import FarmError
 from farm.experiments.base import UNLIMITED, Experiment, OutOfTime, Session
 from farm.experiments.compare import Comparison, comparison_of
@@ -113,7 +114,7 @@ class Screening(Conclusion):
 
 @dataclass(kw_only=True)
 class Screen(Experiment[Screening]):
-    kind = "screen"
+    kind = Kind.SCREEN
     conclusion = Screening
     ends_on_failure = False  # a broken candidate is just not better
 

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from db.runs import Kind
 from farm.experiments.base import Session
 from farm.experiments.confirmation import Confirmed, Search
 from farm.experiments.matchup import Tally
@@ -133,7 +134,7 @@ def _described(curve: Curve) -> str:
 
 @dataclass(kw_only=True)
 class Sweep(Search[Swept]):
-    kind = "sweep"
+    kind = Kind.SWEEP
     conclusion = Swept
 
     constants: list[str]

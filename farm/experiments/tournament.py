@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from db.runs import Kind
 from farm.experiments import chosen_seeds
 from farm.experiments.base import UNLIMITED, Experiment, Session
 from farm.experiments.scoresheet import Scoresheet
@@ -20,7 +21,7 @@ from farm.stats.estimates import detectable
 
 @dataclass(kw_only=True)
 class Tournament(Experiment[Standings]):
-    kind = "tournament"
+    kind = Kind.TOURNAMENT
     conclusion = Standings
 
     versions: list[Version]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from db.runs import Kind
 from farm.experiments.base import Session
 from farm.experiments.confirmation import Confirmed, Search
 from farm.experiments.ranges import Range
@@ -93,7 +94,7 @@ class Tuning(Confirmed):
 
 @dataclass(kw_only=True)
 class Tune(Search[Tuning]):
-    kind = "tune"
+    kind = Kind.TUNE
     conclusion = Tuning
 
     ranges: list[Range]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from db import runs
 from db import versions as queries
-from db.runs import State
+from db.runs import Kind, State
 from farm.catalogue import store
 from farm.catalogue.catalogue import Catalogue, Spec
 from farm.errors import InputError, argument, unknown
@@ -24,7 +24,6 @@ from farm.model.games import Game, Pool
 from farm.model.seeds import LARGEST
 from farm.model.versions import changes, spell_all
 from farm.output.result import Block, Result
-from farm.runner.listing import IMPORT
 from farm.runner.workspace import Workspace
 from farm.system.machine import rare_collections
 from sim.constants import Value, taking
@@ -50,17 +49,12 @@ def import_(
     farm: Workspace,
     game: str,
     file: str | os.PathLike,
-    players: Mapping[str, Spec] | None = None,
-    prefix: str = "",
-    source: str = "",
-    preset: str | None = None,
-    options: Mapping[str, Value | str] | None = None,
+    players: Mapping[str, Spec] | None,
+    prefix: str,
+    source: str,
+    preset: str | None,
+    options: Mapping[str, Value | str] | None,
 ) -> Imported:
-    """Adds the matches of a file, or the matches and versions of another database: all that are new, or none.
-
-    `players` says which versions some of the file's players are. `prefix` goes before players that are only
-    names. Games are never taken for copies of those that were imported under another `source`.
-    """
     started, path, config = time.monotonic(), farm.folder / os.path.expanduser(file), farm.config
     declared = farm.game(game) if game in config.games else None
     with tempfile.TemporaryFile() as spool, rare_collections():
@@ -109,7 +103,9 @@ def _record(
     connection: Connection, intake: Intake, title: str, pool_ids: list[int], started: float, author: str
 ) -> int:
     plan = {"seed": 0, "method": 1, "planned_games": 0, "arguments": {"file": title}, "title": title}
-    run = runs.add(connection, kind=IMPORT, pool_id=pool_ids[0], state=State.FINISHED, author=author, **plan)
+    run = runs.add(
+        connection, kind=Kind.IMPORT, pool_id=pool_ids[0], state=State.FINISHED, author=author, **plan
+    )
     intake.store(run)
     counts = {"rounds": intake.rounds, "games": intake.games, "planned_games": intake.games}
     main_pool = max(intake.by_pool, key=intake.by_pool.__getitem__)

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import Row
-
+from db.records import StoredPool, StoredVersion
 from farm.model.frozen import NAME_ONLY
 from farm.model.games import constants_from_json, defaults
 from farm.model.versions import Version, changes, spell_all
@@ -24,7 +23,7 @@ class Player(NamedTuple):
     key: str = ""
 
     @classmethod
-    def of(cls, name: str, row: Row) -> "Player":
+    def of(cls, name: str, row: StoredVersion) -> "Player":
         """A stored version. One that came without its code keeps the key that it came with."""
         return cls(name, row.revision if row.revision.startswith("#") else f"#{row.hash[:KEY_DIGITS]}")
 
@@ -44,7 +43,7 @@ class PoolLabel:
     defaults: Mapping[str, Value]
 
     @classmethod
-    def of(cls, row: Row) -> "PoolLabel":
+    def of(cls, row: StoredPool) -> "PoolLabel":
         return cls(row.game, row.rules, row.options, defaults(constants_from_json(row.definition["options"])))
 
     @classmethod

@@ -145,7 +145,7 @@ class Roster:
         for number, original in originals.items():
             if original.version.hash not in stored and number not in trials:  # a parent may be the newer
                 queries.amend(
-                    self.connection, self.ids[number], parent_id=self.ids.get(original.row.parent_id)
+                    self.connection, self.ids[number], parent_id=self.ids.get(original.row.parent_id or 0)
                 )
 
 

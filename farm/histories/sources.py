@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 import numpy as np
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from db import histories, matches
 from db import versions as queries
 from db.copies import snapshot
 from db.database import StorageError
+from db.records import StoredName, StoredVersion
 from farm.catalogue.store import Registry
 from farm.errors import unknown
 from farm.histories import jsonl, pgn, sheet
@@ -34,8 +35,8 @@ class Original:
     """A version of another database, with its code and all that is said about it there."""
 
     version: Version
-    row: Row
-    names: list[Row]
+    row: StoredVersion
+    names: list[StoredName]
 
 
 @dataclass
@@ -141,7 +142,7 @@ def _read_database(connection: Connection, history: History, game: str) -> None:
         version, row = registry.version(id_), registry.row(id_)
         history.players[id_] = Player.of(version.label, row)
         if version.code.has_source:
-            parent = history.originals.get(row.parent_id)
+            parent = history.originals.get(row.parent_id or 0)
             names = [] if row.trial else [name for name in registry.names.values() if name.version_id == id_]
             history.originals[id_] = Original(
                 replace(version, parent=parent.version if parent else None), row, names

@@ -13,10 +13,10 @@ from sqlalchemy import Connection
 
 from db import runs, versions
 from db.histories import RoundFilter
+from db.runs import Kind
 from farm.catalogue.store import Registry
 from farm.histories.chunks import PURPOSES, STATUSES, MatchChunk, stored_chunks
 from farm.histories.labels import Player, PoolLabel, guarded
-from farm.runner.listing import IMPORT
 from sim.results import Status
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Export:
     def pgn(self) -> Iterator[str]:
         """The seven standard tags, one a line as Ordo needs them, and then what an import needs."""
         dates = {
-            run.id: "????.??.??" if run.kind == IMPORT else f"{run.started:%Y.%m.%d}"
+            run.id: "????.??.??" if run.kind == Kind.IMPORT else f"{run.started:%Y.%m.%d}"
             for run in runs.latest(self.connection, self.game)
         }
         names, event = cache(lambda id_: _tag(self.players(id_).name)), _tag(self.game)

@@ -46,7 +46,7 @@ class Names:
                 ids |= dict.fromkeys(
                     [registry.name(version_id), name_by_hash(row.origin, row.hash)], version_id
                 )
-            if row.parent_id in then:
+            if row.parent_id and row.parent_id in then:
                 changed = changes(registry.row(row.parent_id).constants, row.constants)
                 found = name_by_changes(then[row.parent_id], changed, row.hash)
                 ids |= dict.fromkeys([found, name_by_hash(row.origin, row.hash)], version_id)

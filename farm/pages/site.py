@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from markupsafe import Markup, escape
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from db import matches, runs
 from db import versions as version_queries
+from db.records import StoredPool, StoredRun
 from farm.errors import InputError
 from farm.games.kinds import stored_game
 from farm.model.frozen import Code
@@ -82,11 +83,11 @@ class Site:
         return with_database(text, self.database_option)
 
     @cached_property
-    def runs(self) -> list[Row]:
+    def runs(self) -> list[StoredRun]:
         return list(runs.latest(self.connection))
 
     @cached_property
-    def pools(self) -> dict[int, Row]:
+    def pools(self) -> dict[int, StoredPool]:
         """By id, the most recently played first."""
         rows = {row.id: row for row in version_queries.all_pools(self.connection) if not row.joined_id}
         return {run.pool_id: rows[run.pool_id] for run in self.runs} | rows

@@ -12,11 +12,12 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from db import finding, matches, outcomes, runs, summaries
 from db import versions as version_queries
 from db.database import Database, StorageError
+from db.records import StoredRun
 from farm.catalogue.store import Registry
 from farm.ratings.faults import unseen_faults
 from farm.ratings.luck import stored_lucks
@@ -186,7 +187,7 @@ class Summaries:
         return PoolSummary(pool_id=pool_id, ended_runs=ended_runs, standings=standings, ids=ids)
 
 
-def count_ended(rows: Sequence[Row], pool_id: int) -> int:
+def count_ended(rows: Sequence[StoredRun], pool_id: int) -> int:
     return sum(run.pool_id == pool_id and run.state != runs.State.RUNNING for run in rows)
 
 

@@ -8,12 +8,13 @@ from sqlalchemy import Connection, Row
 
 from db import deleting, runs
 from db import versions as queries
-from db.runs import State
+from db.records import StoredRun
+from db.runs import Kind, State
 from farm.catalogue.store import DECLARED, Registry
 from farm.errors import InputError
 from farm.experiments.base import experiment_class
 from farm.model.frozen import NAME_ONLY
-from farm.runner.listing import IMPORT, find_run
+from farm.runner.listing import find_run
 from farm.runner.participants import mentions
 from farm.runner.recorder import state_of
 
@@ -50,7 +51,7 @@ class Deletion:
             self._thin(connection, find_run(connection, run), lost)
         deleting.delete_versions(connection, self.version_ids)
 
-    def _thin(self, connection: Connection, run: Row, lost: int) -> None:
+    def _thin(self, connection: Connection, run: StoredRun, lost: int) -> None:
         """Its findings stay. Its notes and its error go, since a fault's cause quotes the bot's source."""
         for mention in [one for one in mentions(run.arguments) if one["version_id"] in self.version_ids]:
             del mention["version_id"]  # another version may get that id
@@ -78,7 +79,9 @@ def of_run(connection: Connection, run: int) -> Deletion:
     subject = f"run {run} ({row.kind} of {row.title} at {row.game})"
     found = Deletion(row.game, subject, deleting.rounds_of_run(connection, run), ids, [run])
     if ids:
-        found.parts.append(f"{len(ids):,} {'players without code' if row.kind == IMPORT else 'trial points'}")
+        found.parts.append(
+            f"{len(ids):,} {'players without code' if row.kind == Kind.IMPORT else 'trial points'}"
+        )
     return found
 
 
@@ -132,21 +135,21 @@ def of_version(connection: Connection, game: str, name: str) -> Deletion:
     return found
 
 
-def _live(connection: Connection, game: str) -> list[Row]:
+def _live(connection: Connection, game: str) -> list[StoredRun]:
     return [run for run in runs.latest(connection, game) if state_of(run) == State.RUNNING]
 
 
-def _follows_the_pool(run: Row) -> bool:
+def _follows_the_pool(run: StoredRun) -> bool:
     """A league reads every stored match, and takes in every named version."""
     return not experiment_class(run.kind).repeatable
 
 
-def _would_be_stuck(run: Row) -> bool:
+def _would_be_stuck(run: StoredRun) -> bool:
     """Resuming needs all the rounds that were stored."""
     return run.state != State.FINISHED and not _follows_the_pool(run)
 
 
-def _in_use(what: str, live: Row) -> InputError:
+def _in_use(what: str, live: StoredRun) -> InputError:
     return InputError(
         f"{what} is in use, since run {live.id} is running; end that first: farm stop {live.id}"
     )

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from db import runs as queries
-from db.runs import State
+from db.records import StoredRun
+from db.runs import Kind, State
 from farm.errors import InputError
 from farm.experiments.base import UNLIMITED, experiment_class
 from farm.output.conclusion import Conclusion
@@ -16,7 +17,6 @@ from farm.runner.participants import Participant
 from farm.runner.progress import spell_left
 from farm.runner.recorder import state_of
 
-IMPORT = "import"  # the kind of run that holds imported matches; it has no experiment
 MOST_SHOWN = 12  # versions; of more, only those whose names have moved
 
 
@@ -45,10 +45,10 @@ class RunRow:
 
     @property
     def can_resume(self) -> bool:
-        return self.state in (State.STOPPED, State.DEAD) and self.kind != IMPORT
+        return self.state in (State.STOPPED, State.DEAD) and self.kind != Kind.IMPORT
 
     @classmethod
-    def of(cls, row: Row) -> "RunRow":
+    def of(cls, row: StoredRun) -> "RunRow":
         copied = {
             name: getattr(row, name)
             for name in (
@@ -136,12 +136,12 @@ class RunDetails(RunRow, Result):
         ]
 
 
-def find_run(connection: Connection, run: int, whole: bool = True) -> Row:
+def find_run(connection: Connection, run: int, whole: bool = True) -> StoredRun:
     row = queries.get(connection, run, whole) if 0 < run < 2**63 else None
     if row is None:
         raise InputError(f"there is no run {run}; `farm runs` lists them")
     return row
 
 
-def conclusion_of(row: Row) -> Conclusion | None:
+def conclusion_of(row: StoredRun) -> Conclusion | None:
     return experiment_class(row.kind).conclusion.from_json(row.conclusion) if row.conclusion else None

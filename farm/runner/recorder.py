@@ -8,10 +8,11 @@ from datetime import timedelta
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from db import matches, retention, runs
 from db.database import Database, StorageError, now
+from db.records import StoredRun
 from db.runs import State
 from farm.catalogue import store
 from farm.catalogue.results import STATUS_WORDS, stored_results
@@ -28,11 +29,11 @@ def driver_name() -> str:
     return f"{identity(os.getpid())} {secrets.token_hex(4)}"
 
 
-def state_of(run: Row) -> State:
+def state_of(run: StoredRun) -> State:
     """The stored state, or DEAD for a run whose driver went without a word."""
     if run.state != State.RUNNING:
         return State(run.state)
-    alive = is_alive(run.driver)
+    alive = run.driver is not None and is_alive(run.driver)
     return State.RUNNING if (now() - run.updated < SILENCE if alive is None else alive) else State.DEAD
 
 
@@ -51,12 +52,12 @@ class Recorder:
         self.stop_asked = False
         self._ids: dict[str, int] = {}  # of pools and listed versions, by hash
 
-    def claim(self) -> Row:
+    def claim(self) -> StoredRun:
         """Takes the run over, unless it has a live driver."""
         with self.database.write() as connection:
             run = self._run(connection)
             if run.driver != self.driver and state_of(run) == State.RUNNING:
-                host, pid = run.driver.split()[:2]
+                host, pid = str(run.driver).split()[:2]
                 raise InputError(
                     f"run {run.id} is running (process {pid} on {host}); end it with `farm stop {run.id}`"
                 )
@@ -93,7 +94,7 @@ class Recorder:
                 )
             return Played(rounds, stored_results(connection, rows, rounds.roles.shape[1]))
 
-    def _run(self, connection: Connection) -> Row:
+    def _run(self, connection: Connection) -> StoredRun:
         run = runs.get(connection, self.run_id, whole=False)
         if run is None:
             raise FarmError(f"run {self.run_id} is no longer in {self.database.name}")

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -46,6 +47,30 @@ def test_the_quick_commands_run(page, cli):
         plays = words[0] in ("tournament", "compare", "sweep")
         outcome = cli(*words, *["--workers", 0] * plays)
         assert outcome.code in ((0, 1) if words[0] == "compare" else (0,)), (words, outcome.err)
+
+
+def test_the_tutorial_leads_to_a_submission(cli, monkeypatch):
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "you")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "you@example.com")
+    bot, said = Path("bot.py"), []
+    for language, block in re.findall(
+        r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S
+    ):
+        if language == "python":  # the line that the reader edits
+            bot.write_text(re.sub(r'(?m)^ *"super_reach".*\n', block, bot.read_text()))
+        for line in re.findall(r"^(?:\$ )?((?:git|farm) .*)", block, re.M):
+            program, *words = shlex.split(line)
+            if program == "git":
+                subprocess.run([program, *words], check=True)
+                continue
+            if words[0] == "replay":
+                words[1] = said[-1].split()[-1]
+            outcome = cli(*words, *["--workers", 0] * (words[0] in ("compare", "climb")))
+            assert outcome.code == 0, (line, outcome.err)
+            said.append(outcome.out)
+    assert "Kept as best." in "".join(said) and "the same as in the farm" in said[-1]
+    assert "#" not in bot.read_text().partition("targets=")[2].partition("@njit")[0]
 
 
 def test_the_python_examples_run(real):

@@ -1,6 +1,5 @@
 """`farm sweep` and `farm tune` as they are used, on the toy race: a higher pace is stronger."""
 
-import itertools
 import re
 
 import pytest
@@ -222,20 +221,22 @@ def test_a_lone_challenger_spends_the_games_on_its_confirmation(toy, farm):
     )
 
 
-@pytest.mark.parametrize("takes", [5, 60])
+@pytest.mark.parametrize("stop_at", [500, 3400])
 @pytest.mark.parametrize(
     "words", [("sweep", "race4", "even", "pace=0:1:5"), ("tune", "race", "even", "--against", "fast")]
 )
 def test_a_run_stopped_in_its_search_or_its_confirmation_resumes_to_the_same_end(
-    toy, cli, monkeypatch, words, takes
+    toy, cli, monkeypatch, words, stop_at
 ):
     command = (*words, "--games", 4000, "--keep", "v2", "--json", *HERE)
-    calm, take, count = cli(*command, "--db", "calm.db").json, RunnerSession._pieces, itertools.count()
+    calm, take, sizes = cli(*command, "--db", "calm.db").json, RunnerSession._pieces, []
 
     def interrupted(session, rounds, whole):
-        if next(count) == takes:
-            raise KeyboardInterrupt
-        return take(session, rounds, whole)
+        for played in take(session, rounds, whole):
+            sizes.append(len(played.results.digests))
+            if sum(sizes[:-1]) < stop_at <= sum(sizes):
+                raise KeyboardInterrupt
+            yield played
 
     monkeypatch.setattr(RunnerSession, "_pieces", interrupted)
     assert cli(*command).code == 130

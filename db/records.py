@@ -1,0 +1,67 @@
+"""The rows that leave `db` whole. Each has its table's columns, in their order."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+
+class StoredRun(NamedTuple):
+    id: int
+    kind: str
+    pool_id: int
+    seed: int
+    method: int
+    arguments: Any
+    title: str
+    state: str
+    headline: str | None
+    conclusion: Any
+    error: str | None
+    planned_games: int
+    rounds: int
+    games: int
+    seconds: float
+    core_seconds: float
+    started: datetime
+    updated: datetime
+    driver: str | None
+    stop_asked: bool
+    author: str | None
+    pace: float | None
+    seconds_left: Any
+    game: str  # its pool's
+
+
+class StoredVersion(NamedTuple):
+    id: int
+    game: str
+    hash: str
+    code_id: int
+    constants: dict[str, Any]
+    revision: str
+    origin: str
+    trial: bool
+    retired: bool
+    parent_id: int | None
+    run_id: int | None
+    git_commit: str | None
+    note: str | None
+    added: datetime
+    author: str | None
+
+
+class StoredName(NamedTuple):
+    game: str
+    name: str
+    kind: str
+    version_id: int
+
+
+class StoredPool(NamedTuple):
+    id: int
+    hash: str
+    game: str
+    rules: str
+    options: dict[str, Any]
+    definition: dict[str, Any]
+    code_id: int | None
+    joined_id: int | None
