@@ -38,6 +38,7 @@ from numba.core.targetconfig import ConfigStack
 from numba.core.typed_passes import type_inference_stage
 from numba.core.untyped_passes import ExtractByteCode
 from numba.cpython.randomimpl import get_state_ptr
+from numba.np.numpy_support import as_dtype as as_dtype
 
 SIGNATURE = types.int64(types.int64, types.int64, types.int64, types.int64)
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * 4)
@@ -243,3 +244,12 @@ def _is_defined(symbol: str, codegen: Any) -> bool:
 def wake() -> None:
     """Does the part of loading that is the same for all code, so that forked children need not."""
     rtsys.initialize(cpu_target.target_context)
+
+
+def generator_addresses() -> tuple[int, int]:
+    """Where this thread's copies of `random` and `np.random` lie, each `TWISTER_BYTES` long."""
+    return _helperlib.rnd_get_py_state_ptr(), _helperlib.rnd_get_np_state_ptr()
+
+
+def seed_generator(address: int, seed: int) -> None:
+    _helperlib.rnd_seed(address, seed)

@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from numba import _helperlib
 from numpy.random import mtrand
 
 from farm.code.reuse import LIBRARIES_WITHOUT_CHANCE
-from sim.native import TWISTER_BYTES
+from sim.native import TWISTER_BYTES, generator_addresses, seed_generator
 
 _PYTHON: Any = random.random.__self__  # type: ignore[attr-defined]
 
@@ -37,10 +36,9 @@ class Generators:
         self.are_used = bool(libraries)
         self._state, self._spare_deviate = memoryview(bytearray(_STATE)), None
         self._bits = np.random.MT19937(0) if libraries - {"random", "statistics"} else None
-        addresses = (_helperlib.rnd_get_py_state_ptr(), _helperlib.rnd_get_np_state_ptr())
         self._compiled = {
             address: (_memory(address, TWISTER_BYTES), bytearray(TWISTER_BYTES))
-            for address in (addresses if libraries & {"numba", "sim.jit"} else ())
+            for address in (generator_addresses() if libraries & {"numba", "sim.jit"} else ())
         }
 
     def seed(self, seed: int) -> None:
@@ -50,7 +48,7 @@ class Generators:
         if self._bits:
             np.random.seed(seed % 2**32)
         for shift, address in zip((32, 0), self._compiled, strict=False):
-            _helperlib.rnd_seed(address, (seed >> shift) % 2**32)
+            seed_generator(address, (seed >> shift) % 2**32)
 
     def take(self) -> None:
         last = Generators.holder

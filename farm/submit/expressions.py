@@ -14,12 +14,12 @@ import numba
 import numpy as np
 from numba import types
 from numba.extending import is_jitted
-from numba.np.numpy_support import as_dtype
 
 from farm.submit.bundle import Bundle, Section
 from farm.submit.inference import Typed
 from farm.submit.numbers import SIGNS, Arithmetic, Term, is_number, is_whole, number
 from farm.submit.source import Outer, Uncarriable
+from sim.native import as_dtype
 
 COMPARISONS: dict[type, str] = {
     ast.Eq: "==",

@@ -19,7 +19,7 @@ from sim.intrinsics import twisters
 from sim.records import blank
 
 ROOT = Path(sim.__file__).parents[1]
-PUBLIC_MODULES = {"numba", "numba.extending"}
+PUBLIC_MODULES = {"numba", "numba.extending", "numba.typed"}
 PRIVATE_OPTIONS = {"_nrt", "no_cpython_wrapper", "no_cfunc_wrapper"}
 
 

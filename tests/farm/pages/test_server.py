@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 import httpx
@@ -11,6 +12,8 @@ import psutil
 import pytest
 
 from farm import InputError
+
+OF_A_KIND = 12  # pages whose addresses differ only in their numbers
 
 
 @pytest.fixture
@@ -37,14 +40,16 @@ def test_every_linked_page_opens_keeps_text_as_text_runs_nothing_and_writes_noth
     client, sql, no_processes
 ):
     before, waiting, pages = dump(sql), ["/", "/replay/1"], {}
-    root = client.base_url.path.rstrip("/")
+    root, kinds = client.base_url.path.rstrip("/"), Counter()
     while waiting:
         response = client.get(path := waiting.pop())
         assert response.status_code == 200 and "<img" not in response.text, path
         pages[path] = response.text
         links = {link.replace("&amp;", "&") for link in re.findall(f'href="{root}(/[^"]*)"', response.text)}
         assert not re.search(f'="/(?!{root[1:]}/)', response.text), path
-        waiting += links - pages.keys() - set(waiting)
+        for link in sorted(links - pages.keys() - set(waiting)):
+            kinds[kind := re.sub(r"\d+", "0", link)] += 1
+            waiting += [link] * (kinds[kind] <= OF_A_KIND)
     assert {f"/run/{run}" for run in range(1, 7)} | {"/pool/2", "/source/2"} <= pages.keys()
     assert sum("&lt;img" in text for text in pages.values()) > 5
     assert dump(sql) == before

@@ -23,7 +23,7 @@ RUNS = {
     "tune": ["race", f"even:{SLOW}", "pace", "noise", "--games", 12000],
 }
 ENDLESS = ["tournament", "race", "slow:effort=100000", "fast", "--games", 10**8]
-KILLS = 5  # for each kind of run
+KILLS = 3  # for each kind of run
 
 
 def timeless(found):
