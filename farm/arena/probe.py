@@ -35,7 +35,7 @@ def examine(game: Game, referee: Referee, terms: Terms, say: Say) -> Findings | 
     if probe.wrapped:
         say(
             f"The script of {game.name} starts a new JVM for each match. Without the script the farm keeps one warm, "
-            "which is about five times as fast with quick bots. For that, declare the game with "
+            "which is four to seven times as fast with quick bots. For that, declare the game with "
             f'protocol = "brutaltester" and command = "{probe.wrapped}". It will be another pool.'
         )
     return found

@@ -106,7 +106,7 @@ class RefereedGame(Game):
             copy.see(copy.path(program), Use.RUN if "/" in program else Use.LOOK)
         command.check_program(home, "install it, or check its path")
         if self.referee.protocol == "brutaltester" and (lack := lack_of_host(command, home)):
-            say(f"Each match starts a new JVM, which is about five times as slow as keeping one warm. {lack}")
+            say(f"Each match starts a new JVM, which is several times as slow as keeping one warm. {lack}")
         for version in versions:
             if not isinstance(version.code, Program):
                 raise InputError(f"{version.name} is a Python module, but a referee plays only programs")
