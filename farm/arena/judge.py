@@ -39,6 +39,8 @@ def judge(
     """The result with each seat's fault. Without one from the referee, None unless a bot is seen to be at fault."""
     of_entrants: Faults = {}
     for death in seen.deaths:
+        if death.entrant in output.suspects:
+            continue
         if death.is_sure or (told and _lost(told, seated, death.entrant)):
             of_entrants[death.entrant] = Status.CRASH, death.cause
     of_entrants |= output.culprits

@@ -174,6 +174,7 @@ class RefereeArena:
         output.stdout = bytes(child.output)
         output.log = self._take_log()
         output.culprits = wait.culprits
+        output.suspects = wait.suspects
 
     def _relay(self, limits: RunLimits, seed: int, seated: list[int], match: RefereedMatch) -> None:
         output = match.output

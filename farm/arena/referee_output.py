@@ -41,6 +41,7 @@ class RefereeOutput:
     limit: float  # the seconds that it had
     log: bytes = b""
     culprits: Faults = field(default_factory=dict)  # the entrants that had to be killed
+    suspects: set[int] = field(default_factory=set)  # those killed to find them, which is no crash
 
 
 @dataclass

@@ -33,10 +33,11 @@ class Running(Protocol):
 
 
 class RefereeWait:
-    """One match. `culprits` are the entrants that had to be killed."""
+    """One match. `culprits` are the entrants that had to be killed; `suspects` were killed to find them."""
 
     def __init__(self, child: Running, allowance: float, memory: int, on_look: Callable[[], None]) -> None:
         self.culprits: Faults = {}
+        self.suspects: set[int] = set()
         self._child = child
         self._tree = child.tree
         self._allowance = allowance
@@ -81,6 +82,7 @@ class RefereeWait:
         for entrant in sorted(processes, key=lambda entrant: any(map(_is_reading, processes[entrant]))):
             others = [pid for other in processes.keys() - {entrant} for pid in processes[other]]
             before = self._tree.cpu()
+            self.suspects.add(entrant)
             for pid in processes[entrant]:
                 kill(pid)
             has_ended = self._ends_soon()

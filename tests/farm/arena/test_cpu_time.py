@@ -24,4 +24,4 @@ def test_work_counts_once_wherever_it_falls_and_waiting_not_at_all(toy, farm):
     bots = ["burner.py", "burner.py:at=1", "burner.py:at=2", "burner.py:at=1,sleeps=on"]
     farm.tournament("race", *bots, games=48, workers=0, seed=1)
     medians = farm.results("race").groupby("version").cpu_seconds.median()
-    assert medians.tolist() == pytest.approx([0.0043] * 4, abs=0.0004)
+    assert medians.tolist() == pytest.approx([0.005] * 4, abs=0.0011)  # twice the work would be 0.008

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from farm.arena.referee_output import Unreadable, read_scores
+from farm.arena.bot_watch import Death, Seen
+from farm.arena.judge import judge
+from farm.arena.referee_output import RefereeOutput, Unreadable, read_scores
+from farm.system.child import Remarks
 from sim.results import Status
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -134,3 +137,12 @@ def test_cgarenas_replay_path(patient, ok):
     patient(command=f"echo frames >{{REPLAY_PATH}}; {result}", viewer="cp {LOG} seen")
     ok("replay", ok("play", "contest", "good.sh")["match"])
     assert Path("seen").read_text() == "frames\n"
+
+
+def test_a_bot_that_was_killed_in_the_search_for_a_deadlock_has_not_crashed():
+    output = RefereeOutput(
+        b"", Remarks(), None, 1.0, culprits={0: (Status.TIMEOUT, "stuck")}, suspects={0, 1}
+    )
+    seen = Seen([Death(entrant, "killed by SIGKILL", True) for entrant in (0, 1)])
+    result = judge(None, output, seen, [0, 1])
+    assert (result.ranks, list(result.faults)) == ([1, 0], [0])

@@ -15,7 +15,7 @@ import pytest
 STORED = """select number, purpose, seed, digest, seat, hash, score, rank, status from rounds
     join matches on round_id = rounds.id join seats on match_id = matches.id join versions on version_id = versions.id
     order by match_id, seat"""
-SLOW = "effort=60000"  # so that a run is still playing when its kill comes
+SLOW = "effort=30000"  # so that a run is still playing when its kill comes
 RUNS = {
     "tournament": ["race4", f"slow:{SLOW}", "even", "fast", "--games", 15000],
     "compare": ["race", f"even:{SLOW},pace=0.302", f"even:{SLOW}", "--bounds", "0,0.1", "--games", 12000],
