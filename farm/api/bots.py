@@ -36,7 +36,7 @@ def games(farm: Workspace) -> GameList:
     config, rows = farm.config, []
     build([Unit(declared.module) for declared in config.games.values() if declared.module], compiled=False)
     for name, declared in config.games.items():
-        game = farm.game(name)
+        game = farm.game(name, config)
         presets = {preset: dict(values) for preset, values in game.presets.items()}
         rows.append(
             GameRow(
@@ -158,7 +158,8 @@ def export(
 
 
 def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:
-    declared, target = farm.config[game], farm.folder / path
+    config = farm.config
+    declared, target = config[game], farm.folder / path
     if declared.command is not None:
         raise InputError(
             f"{game} is played by a referee, so its bots are programs; start from the contest's own kit"
@@ -169,7 +170,7 @@ def new_bot(farm: Workspace, game: str, path: str | os.PathLike) -> Done:
     if starter:
         source = Path(split_overrides(starter)[0]).read_bytes()
     else:
-        playable = load_game(game, farm.config)
+        playable = load_game(game, config)
         source = playable.blank_bot() if isinstance(playable, PlainGame) else BLANK_BOT
     if target.exists():
         raise InputError(f"{path} exists already; choose another path")

@@ -80,7 +80,7 @@ class Workspace:
     def catalogue(self, game: str | Game) -> Catalogue:
         """A game with its versions."""
         config = self.config
-        game = self._game(game, config) if isinstance(game, str) else game
+        game = self.game(game, config) if isinstance(game, str) else game
         return Catalogue(self.database, game, config, self.progress.say)
 
     def catalogue_to_read(self, game: str) -> Catalogue:
@@ -90,11 +90,12 @@ class Workspace:
             catalogue.database = without_matches(self.database)
         return catalogue
 
-    def game(self, name: str) -> Game:
-        return self._game(name, self.config)
+    def game(self, name: str, config: Config | None = None) -> Game:
+        """The game read afresh, so that no edit is missed; or if only the database knows it, as last stored.
 
-    def _game(self, name: str, config: Config) -> Game:
-        """The game read afresh, so that no edit is missed; or if only the database knows it, as last stored."""
+        A library's game adds its own bots to the `config` that it is read from.
+        """
+        config = self.config if config is None else config
         if name not in config.games:
             with self.database_to_read.read() as connection:
                 if rows := queries.all_pools(connection, name):
@@ -119,7 +120,7 @@ class Workspace:
             if rules is not None and rules not in by_rules:
                 raise unknown("stored rules", rules, by_rules)
             earlier = None if rules is None else store.load_pool(connection, by_rules[rules]).game
-        pool = (earlier or self._game(game, self.config)).pool(preset, options)
+        pool = (earlier or self.game(game, self.config)).pool(preset, options)
         rated = next((row.joined_id or row.id for row in rows if row.hash == pool.hash), None)
         others = [
             f"--option {spell_all(changes(pool.options, row.options))}"

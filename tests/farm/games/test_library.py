@@ -83,3 +83,9 @@ def test_a_game_that_would_use_the_network_is_stopped_and_refused(real):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_a_librarys_own_bots_are_listed_and_suggested(connectx, farm):
+    [row] = [row for row in farm.games().games if row.game == "connectx"]
+    assert "random" in row.bots
+    assert farm.new_bot("connectx", "mine.py").message.split()[-1] in row.bots
