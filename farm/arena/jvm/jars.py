@@ -1,14 +1,13 @@
 """Splits a referee's classes into libraries, which stay loaded, and the rest, loaded anew for each match."""
 
-import hashlib
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from filelock import FileLock
-
 from farm.arena.jvm import class_file
-from farm.system.machine import cache_folder
+from farm.code.build_cache import CacheEntry
+from farm.code.originals import fingerprint
+from farm.model.frozen import digest
 
 # Only what is known to hold no state of a game is kept, since a referee may name its own packages as it likes.
 LIBRARIES = (
@@ -46,15 +45,16 @@ SHORT_SLEEPS = {"java/lang/Thread.sleep(J)V": "java/util/concurrent/locks/LockSu
 
 def split(class_path: Sequence[str], shortens_sleeps: bool) -> tuple[Path, Path]:
     """A jar of the libraries and a jar of the rest, made once on each machine."""
-    key = hashlib.sha256(bytes([shortens_sleeps]))
-    for file in (*class_path, __file__, class_file.__file__):
-        key.update(Path(file).read_bytes())
-    folder = cache_folder("jars", key.hexdigest()[:24])
-    libraries, game, new_game = (folder / f"{name}.jar" for name in ("libraries", "game", "new"))
-    with FileLock(folder / "lock"):
-        if not (game.exists() and libraries.exists()):
-            _write(class_path, libraries, new_game, shortens_sleeps)
-            new_game.replace(game)
+    sources = [fingerprint(file) for file in (*class_path, __file__, class_file.__file__)]
+    entry = CacheEntry[bool]("jars", digest(sources, shortens_sleeps)[:24])
+    libraries, game = entry.folder / "libraries.jar", entry.folder / "game.jar"
+
+    def make() -> bool:
+        entry.folder.mkdir()
+        _write(class_path, libraries, game, shortens_sleeps)
+        return True
+
+    entry.get(bool, make)
     return libraries, game
 
 
