@@ -20,7 +20,7 @@ import numpy as np
 from numba.extending import is_jitted
 
 import sim
-from farm.code.cache import Built, Declared, Uncompilable, Unit
+from farm.code.cache import Built, Declared, Uncompilable, Unit, seats_declared
 from farm.code.choices import check_choices
 from farm.code.complaints import changes_to_game, complaint
 from farm.code.loader import Loader
@@ -69,8 +69,7 @@ def describe_game(game: ModuleType) -> Declared:
         raise InputError(f"a game must define {', '.join(missing)}")
     if plain := [name for name in HOOKS if hasattr(game, name) and not is_jitted(getattr(game, name))]:
         raise InputError(f"put @njit on {', '.join(plain)}")
-    if not isinstance(game.SEATS, int) or not 2 <= game.SEATS <= contract.MAX_SEATS:
-        raise InputError(f"SEATS must be a whole number from 2 to {contract.MAX_SEATS}")
+    seats_declared(game)
     declared = Declared.by_game(game)
     check_constants("OPTIONS", declared.options)
     for name in ("STATE", "VIEW", "ACTION"):

@@ -169,6 +169,13 @@ def _tools() -> list[Any]:
     ]
 
 
+def seats_declared(game: ModuleType) -> int:
+    seats = getattr(game, "SEATS", None)
+    if not isinstance(seats, int) or not 2 <= seats <= contract.MAX_SEATS:
+        raise InputError(f"SEATS must be a whole number from 2 to {contract.MAX_SEATS}")
+    return seats
+
+
 def entry(unit: Unit) -> CacheEntry[Built]:
     return CacheEntry("built", unit.key)
 

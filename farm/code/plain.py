@@ -8,10 +8,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from farm.code.cache import Built, Declared, Unit
+from farm.code.cache import Built, Declared, Unit, seats_declared
 from farm.errors import InputError
 from farm.model.frozen import Code
-from sim import contract, plain
+from sim import plain
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,12 @@ def prepare(unit: Unit) -> tuple[Built, None]:
 
 
 def _describe_game(module: ModuleType) -> Declared:
-    game, seats = getattr(module, "Game", None), getattr(module, "SEATS", None)
+    game = getattr(module, "Game", None)
     if not isinstance(game, type):
         raise InputError(
             "a game in plain Python must define a class Game; for another name add `Game = Mine`"
         )
-    if not isinstance(seats, int) or not 2 <= seats <= contract.MAX_SEATS:
-        raise InputError(f"SEATS must be a whole number from 2 to {contract.MAX_SEATS}")
+    seats = seats_declared(module)
     if missing := [name for name in plain.METHODS if not callable(getattr(game, name, None))]:
         raise InputError(f"the class Game must have the methods {', '.join(missing)}")
     if seats > 2 and not hasattr(game, "forfeit"):

@@ -12,7 +12,7 @@ from farm.code.build_cache import CacheEntry
 from farm.code.cache import Unit, fingerprint
 from farm.errors import FarmError, InputError
 from farm.games.plain import PlainGame
-from farm.games.refereed import _seats as seats_of
+from farm.games.refereed import seats_of
 from farm.libraries.base import LIBRARIES, STARTERS, split_name
 from farm.model.batch import Terms
 from farm.model.config import FILE, Config

@@ -1,7 +1,7 @@
 """A game that a class in plain Python plays."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +11,7 @@ import numpy as np
 from farm.code.cache import Unit, build
 from farm.code.neighbours import freeze_python
 from farm.code.plain import PlainUnit, defines_act
+from farm.games.imported_bots import describe_imported
 from farm.model.batch import Terms
 from farm.model.config import Config
 from farm.model.frozen import Code
@@ -56,17 +57,7 @@ class PlainGame(Game):
     def describe_bots(
         self, bots: Sequence[Source], config: Config, say: Say, to_play: bool
     ) -> list[Described]:
-        """Imports the Python bots that are new or will be played, each in a process of its own."""
-        units = {
-            bot: self.unit_of(bot)
-            for bot in bots
-            if bot.code.in_process and (to_play or bot.folder is not None)
-        }
-        found: Mapping[Source, Described] = {
-            bot: Described(one.declared.constants or bot.code.declared, one.revision)
-            for bot, one in zip(units, build(list(units.values()), compiled=False), strict=True)
-        }
-        return [found.get(bot, Described(bot.code.declared)) for bot in bots]
+        return describe_imported(self, bots, to_play)
 
     def blank_bot(self) -> bytes:
         """What `farm new bot` writes if the game declares no starter."""

@@ -40,7 +40,7 @@ class RefereedGame(Game):
     def load(cls, name: str, config: Config) -> Self:
         declared = config[name]
         where = f"{FILE}: [games.{name}]"
-        seats = _seats(declared.seats, where)
+        seats = seats_of(declared.seats, where)
         command = protocols.whole_command(declared, where, seats[-1])
         gathering = Gathering(config.folder)
         for file in declared.files:
@@ -180,7 +180,7 @@ def _rules(protocol: str | None, command: str, seats: Sequence[int], code: Code 
     return digest({"protocol": protocol, "command": command}, seats, code and code.hash)[:12]
 
 
-def _seats(declared: int | list[int] | None, where: str) -> tuple[int, ...]:
+def seats_of(declared: int | list[int] | None, where: str) -> tuple[int, ...]:
     if declared is None:
         return (2,)
     seats = tuple(sorted(set(declared if isinstance(declared, list) else [declared])))

@@ -11,6 +11,7 @@ import numpy as np
 from farm.code.cache import Declared, Unit, build
 from farm.code.neighbours import freeze_python
 from farm.errors import InputError
+from farm.games.imported_bots import describe_imported
 from farm.model.batch import Terms
 from farm.model.config import FILE, Config
 from farm.model.frozen import Code
@@ -74,20 +75,9 @@ class SimulatedGame(Game):
     def describe_bots(
         self, bots: Sequence[Source], config: Config, say: Say, to_play: bool
     ) -> list[Described]:
-        """Imports the Python bots that are new or will be played, each in a process of its own."""
-        units = {
-            bot: self.unit_of(bot)
-            for bot in bots
-            if bot.code.in_process and (to_play or bot.folder is not None)
-        }
         path = config[self.name].path if self.name in config.games else None
         shared = [Unit(self.simulator, folder=os.path.dirname(path or "")), Unit()] if to_play else []
-        built = build([*shared, *units.values()], to_play, say)[len(shared) :]
-        found = {
-            bot: Described(one.declared.constants or {}, one.revision)
-            for bot, one in zip(units, built, strict=True)
-        }
-        return [found.get(bot, Described(bot.code.declared)) for bot in bots]
+        return describe_imported(self, bots, to_play, shared, say)
 
     def unit_of(self, bot: Source) -> Unit:
         return Unit(self.simulator, bot.code, folder=bot.folder or "")

@@ -23,6 +23,7 @@ from farm.histories.sources import History
 from farm.model.games import Game, Pool
 from farm.model.seeds import LARGEST
 from farm.model.versions import changes, spell_all
+from farm.output.names import some_of
 from farm.output.result import Block, Result
 from farm.runner.workspace import Workspace
 from farm.system.machine import rare_collections
@@ -164,20 +165,15 @@ def _labelled(name: str, label: PoolLabel, seats: set[int], labels: Sequence[Poo
     )
 
 
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-
-
 def _notes(roster: Roster, intake: Intake, without_code: dict[str, str]) -> list[str]:
     renamed = [f"{called} is {name}" for name, called in without_code.items() if name != called]
     notes = {
         f"Copied {roster.copied:,} versions. Playing one runs its code.": roster.copied,
-        f"Taken to be the versions of the same names: {_some(roster.by_name)}.": roster.by_name
+        f"Taken to be the versions of the same names: {some_of(roster.by_name, MOST_NAMED)}.": roster.by_name
         and intake.games,
-        f"New players, rated but without code to play: {_some(list(without_code))}. If one is a version "
+        f"New players, rated but without code to play: {some_of(without_code, MOST_NAMED)}. If one is a version "
         "that you have, import again with --player NAME=VERSION.": without_code,
-        f"Where a name already means something else: {_some(renamed)}.": renamed,
+        f"Where a name already means something else: {some_of(renamed, MOST_NAMED)}.": renamed,
         f"{intake.unpaired:,} games have no usable seed, so they count as unpaired.": intake.unpaired,
         "If the skipped games only look like earlier ones, being from another league or event, "
         "import with --source NAME.": intake.skipped_foreign,

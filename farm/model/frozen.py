@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 
 from farm.errors import FarmError, InputError
 from farm.model.reads import Home, Kind, Need, Reads
+from farm.output.names import some_of
 from farm.system.machine import cache_folder, write_atomically
 from sim.constants import Constant, Value
 
@@ -225,9 +226,7 @@ def checked_name(name: str, most_up: int) -> str:
 
 
 def listing(names: Iterable[str]) -> str:
-    names = list(names)
-    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(names[:MOST_LISTED]) + more or "no files"
+    return some_of(list(names), MOST_LISTED) or "no files"
 
 
 def check_size(size: int, count: int, which: str) -> None:

@@ -1,7 +1,7 @@
 """Long names where there is little room. What is left out is only ever what they have in common."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from os.path import commonprefix
 
 STEM = 6  # letters; names that agree this far are shortened together
@@ -42,3 +42,9 @@ def seat_names(versions: Sequence[str], room: int = 24) -> list[str]:
     """What to call each seat of a match. A version that has several is told apart by their numbers."""
     short = tell_apart(versions, room)
     return [f"{name} (seat {seat})" if short.count(name) > 1 else name for seat, name in enumerate(short)]
+
+
+def some_of(names: Collection[object], most: int) -> str:
+    """The first few, and how many more there are."""
+    more = len(names) - most
+    return ", ".join(map(str, list(names)[:most])) + (f" and {more:,} more" if more > 0 else "")

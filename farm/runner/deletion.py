@@ -1,7 +1,7 @@
 """What goes with a run or a version, and its going."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, Row
@@ -14,6 +14,7 @@ from farm.catalogue.store import DECLARED, Registry
 from farm.errors import InputError
 from farm.experiments.base import experiment_class
 from farm.model.frozen import NAME_ONLY
+from farm.output.names import some_of
 from farm.runner.listing import find_run
 from farm.runner.participants import mentions
 from farm.runner.recorder import state_of
@@ -112,22 +113,24 @@ def of_version(connection: Connection, game: str, name: str) -> Deletion:
     holders = deleting.other_holders(connection, row.code_id, ids)
     found.frees_files = not holders
     if files and not holders:
-        found.parts.append(f"its files: {_some(files)}")
+        found.parts.append(f"its files: {some_of(files, MOST_LISTED)}")
     elif files:
         others = [registry.name(id_) for id_ in holders if id_ in registry.rows] or ["trial points"]
-        found.notes.append(f"Its files stay, since other versions have them too: {_some(others)}.")
+        found.notes.append(
+            f"Its files stay, since other versions have them too: {some_of(others, MOST_LISTED)}."
+        )
     if names.keys() - {name}:
-        found.parts.append(f"its names: {_some(names)}")
+        found.parts.append(f"its names: {some_of(names, MOST_LISTED)}")
     if len(ids) > 1:
         found.parts.append(f"{len(ids) - 1:,} trial points")
     if gone:
-        found.parts.append(f"the runs that have no other games: {_some(gone)}")
+        found.parts.append(f"the runs that have no other games: {some_of(gone, MOST_LISTED)}")
     if thinned:
-        found.notes.append(f"These runs keep their other games: {_some(thinned)}.")
+        found.notes.append(f"These runs keep their other games: {some_of(thinned, MOST_LISTED)}.")
     if stuck := [
         run.id for run in runs.latest(connection, game) if run.id in thinned and _would_be_stuck(run)
     ]:
-        found.notes.append(f"These can then not be resumed: {_some(stuck)}.")
+        found.notes.append(f"These can then not be resumed: {some_of(stuck, MOST_LISTED)}.")
     if DECLARED in names.values():
         found.notes.append(
             "It is one of the game's declared bots, so it is frozen anew when it is next used."
@@ -153,8 +156,3 @@ def _in_use(what: str, live: StoredRun) -> InputError:
     return InputError(
         f"{what} is in use, since run {live.id} is running; end that first: farm stop {live.id}"
     )
-
-
-def _some(names: Collection[object]) -> str:
-    more = len(names) - MOST_LISTED
-    return ", ".join(map(str, list(names)[:MOST_LISTED])) + (f" and {more:,} more" if more > 0 else "")
